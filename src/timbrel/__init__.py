@@ -1,0 +1,1 @@
+"""Timbrel organises a music collection by how it sounds."""

@@ -1,0 +1,1 @@
+"""Files: find, decode and identify them, and read and write their tags."""

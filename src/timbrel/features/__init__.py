@@ -1,0 +1,1 @@
+"""Samples to frame sequences and descriptors: pure functions on arrays, time first."""

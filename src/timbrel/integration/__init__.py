@@ -1,0 +1,1 @@
+"""Frame sequences to vectors or density models."""

@@ -1,0 +1,1 @@
+"""Density models or sequences to Gram matrices."""

@@ -1,0 +1,1 @@
+"""Classifiers, fusion, ranking, evaluation, similarity and the map."""

@@ -1,0 +1,1 @@
+"""Named feature sets and pipelines, each declared once."""
