@@ -1,0 +1,88 @@
+"""Mel filters, mel-frequency cepstral coefficients and their deltas (Meng 2006, chapter 3)."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from timbrel.arrays import Floats
+from timbrel.errors import InputError
+from timbrel.features.checks import check_count, check_positive, finite_array
+from timbrel.features.spectrum import (
+    FRAME_LENGTH,
+    HOP_LENGTH,
+    SAMPLE_RATE,
+    Window,
+    fft_frequencies,
+    ready_spectrogram,
+    spectrogram,
+)
+
+MEL_FLOOR = 1e-4
+
+
+@lru_cache(maxsize=32)
+def mel_filters(*, sr: float, n_fft: int, n_mels: int | None = None) -> Floats:
+    """Triangles of height 1 from 0 Hz to `sr / 2`, shape (bins, n_mels), as in Brookes's Voicebox.
+
+    With `u(f) = (n_mels + 1) ln(1 + f / 700) / ln(1 + sr / 1400)`, filter j = 1..n_mels weighs a
+    bin by `max(0, 1 - |u(f) - j|)`. By default there are `floor(3 ln sr)` filters.
+    """
+    frequencies = fft_frequencies(sr=sr, n_fft=n_fft)
+    if n_mels is None:
+        n_mels = int(3 * math.log(sr))
+    check_count(n_mels, "n_mels")
+    position = (n_mels + 1) * np.log1p(frequencies / 700) / math.log1p(sr / 1400)
+    filters: Floats = np.maximum(0, 1 - np.abs(position[:, None] - np.arange(1, n_mels + 1)))
+    filters.flags.writeable = False
+    return filters
+
+
+def log_mel(S: ArrayLike, *, sr: float, n_fft: int, n_mels: int | None = None) -> Floats:
+    """`log10` of the mel filters' outputs, floored at 1e-4, shape (frames, n_mels)."""
+    S = ready_spectrogram(S, n_fft=n_fft)
+    bands: Floats = S @ mel_filters(sr=sr, n_fft=n_fft, n_mels=n_mels).astype(S.dtype)
+    np.maximum(bands, MEL_FLOOR, out=bands)
+    np.log10(bands, out=bands)
+    return bands
+
+
+def cepstrum(log_bands: Floats, *, n_mfcc: int) -> Floats:
+    """The first `n_mfcc` terms of the orthonormal DCT-II along the last axis."""
+    check_count(n_mfcc, "n_mfcc")
+    n_bands = log_bands.shape[-1]
+    if n_mfcc > n_bands:
+        raise InputError(f"n_mfcc ({n_mfcc}) must not exceed the number of mel bands ({n_bands})")
+    basis = np.cos(np.pi / n_bands * np.outer(np.arange(n_bands) + 0.5, np.arange(n_mfcc)))
+    basis /= np.linalg.norm(basis, axis=0)
+    return np.asarray(log_bands @ basis.astype(log_bands.dtype))
+
+
+def mfcc(
+    y: ArrayLike | None = None,
+    *,
+    S: ArrayLike | None = None,
+    sr: float = SAMPLE_RATE,
+    n_mfcc: int = 6,
+    n_mels: int | None = None,
+    n_fft: int = FRAME_LENGTH,
+    hop_length: int = HOP_LENGTH,
+    window: Window = "hamming",
+) -> Floats:
+    """`DCT(log10(mel filters of |X|))`, shape (frames, n_mfcc), starting at c0.
+
+    Give either the signal `y` or its magnitude spectrogram `S` with the `n_fft` it was made with.
+    """
+    check_positive(sr, "sr")
+    if y is not None and S is None:
+        S = spectrogram(y, n_fft=n_fft, hop_length=hop_length, window=window)
+    elif S is None or y is not None:
+        raise InputError("give either the signal y or the spectrogram S")
+    return cepstrum(log_mel(S, sr=sr, n_fft=n_fft, n_mels=n_mels), n_mfcc=n_mfcc)
+
+
+def delta(frames: ArrayLike) -> Floats:
+    """`z[k] - z[k - 1]` for a sequence (frames, D); the first row is zero."""
+    frames = finite_array(frames, "frames", "frames", "D")
+    return np.diff(frames, axis=0, prepend=frames[:1])

@@ -1,0 +1,102 @@
+"""Frames and spectrograms. Time comes first, nothing is padded, and float32 stays float32."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
+
+from timbrel.arrays import Floats
+from timbrel.errors import InputError
+from timbrel.features.checks import check_choice, check_count, check_positive, finite_array
+
+# Meng's defaults: 15 ms frames every 7.5 ms at 22050 Hz.
+SAMPLE_RATE = 22050
+FRAME_LENGTH = 331
+HOP_LENGTH = 165
+
+Window = str | Floats
+
+_COSINE_WINDOWS = {
+    "rectangular": (1.0,),
+    "hann": (0.5, -0.5),
+    "hamming": (0.54, -0.46),
+    "blackman": (0.42, -0.5, 0.08),
+}
+_BLOCK_SAMPLES = 1 << 16  # keeps a block's temporaries in the processor's cache
+
+
+def frame(y: ArrayLike, *, frame_length: int, hop_length: int) -> Floats:
+    """A read-only view (frames, frame_length) whose row k starts at sample `k * hop_length`."""
+    check_count(frame_length, "the frame length")
+    check_count(hop_length, "hop_length")
+    signal = finite_array(y, "the signal", "samples")
+    if len(signal) < frame_length:
+        raise InputError(
+            f"the audio is too short: {len(signal)} samples, and one frame takes {frame_length}"
+        )
+    return sliding_window_view(signal, frame_length)[::hop_length]
+
+
+def get_window(window: Window, length: int) -> Floats:
+    """The weights of a named window in its periodic form, or `window` itself if it is an array."""
+    if isinstance(window, str):
+        check_choice(window, "window", _COSINE_WINDOWS)
+        terms = _COSINE_WINDOWS[window]
+        phase = 2 * np.pi * np.arange(length) / length
+        return np.asarray(np.cos(np.outer(phase, range(len(terms)))) @ terms)
+    weights = finite_array(window, "window", "samples")
+    if len(weights) != length or not weights.any():
+        raise InputError(f"window must hold {length} weights, not all zero; it has {len(weights)}")
+    return weights
+
+
+def fft_frequencies(*, sr: float, n_fft: int) -> Floats:
+    """The frequency in Hz of each bin of a spectrogram."""
+    check_positive(sr, "sr")
+    check_count(n_fft, "n_fft")
+    return np.arange(n_fft // 2 + 1) * (sr / n_fft)
+
+
+def spectrogram(
+    y: ArrayLike,
+    *,
+    n_fft: int = FRAME_LENGTH,
+    hop_length: int = HOP_LENGTH,
+    win_length: int | None = None,
+    window: Window = "hamming",
+    power: float = 1,
+) -> Floats:
+    """`|X[k, d]| ** power`, shape (frames, n_fft // 2 + 1), unscaled.
+
+    `X[k, d] = sum_n y[k hop + n] w[n] exp(-2 pi i d n / n_fft)`. A frame holds `win_length`
+    samples (by default `n_fft`) and is padded with zeros to `n_fft`.
+    """
+    check_count(n_fft, "n_fft")
+    check_positive(power, "power")
+    length = n_fft if win_length is None else win_length
+    frames = frame(y, frame_length=length, hop_length=hop_length)
+    if length > n_fft:
+        raise InputError(f"win_length ({length}) must not exceed n_fft ({n_fft})")
+    # NumPy computes in single precision only when it scales, so scale and undo that in the window.
+    weights = (get_window(window, length) * n_fft).astype(frames.dtype)
+    S = np.empty((len(frames), n_fft // 2 + 1), frames.dtype)
+    step = max(16, _BLOCK_SAMPLES // n_fft // 16 * 16)
+    for start in range(0, len(frames), step):
+        block = S[start : start + step]
+        np.abs(np.fft.rfft(frames[start : start + step] * weights, n_fft, norm="forward"), block)
+        if power != 1:
+            block **= power
+    return S
+
+
+def ready_spectrogram(S: ArrayLike, *, n_fft: int) -> Floats:
+    """A caller's own spectrogram, checked against the `n_fft` it is said to have."""
+    check_count(n_fft, "n_fft")
+    S = finite_array(S, "S", "frames", "bins")
+    if S.shape[1] != n_fft // 2 + 1:
+        raise InputError(
+            f"S has {S.shape[1]} bins, but n_fft={n_fft} gives {n_fft // 2 + 1}; "
+            "pass the n_fft it was made with, and put time first"
+        )
+    if S.size and S.min() < 0:
+        raise InputError("S holds negative values; pass magnitudes, not decibels")
+    return S
