@@ -1,0 +1,119 @@
+"""Measures of a classifier's predictions, in NumPy alone.
+
+`targets` and `predicted` are boolean (n, labels), `scores` is real (n, labels), and `truth` and
+`guesses` are n class numbers. Every rate lies in [0, 1].
+"""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from timbrel.arrays import Bools, Floats, Ints
+from timbrel.errors import InputError
+
+
+def _require_same_shape(first: Floats | Ints | Bools, second: Floats | Ints | Bools) -> None:
+    if np.shape(first) != np.shape(second):
+        raise InputError(f"expected equal shapes, got {np.shape(first)} and {np.shape(second)}")
+
+
+def wilson_interval(successes: float, n: int, *, confidence: float = 0.95) -> tuple[float, float]:
+    """Wilson's score interval for a rate; (0, 1) when there was no trial."""
+    if not 0 <= successes <= n or not 0 < confidence < 1:
+        raise InputError(f"no interval for {successes} of {n} at confidence {confidence}")
+    if n == 0:
+        return 0.0, 1.0
+    z = NormalDist().inv_cdf((1 + confidence) / 2)
+    centre = (successes + z * z / 2) / (n + z * z)
+    half = z * math.sqrt(successes * (n - successes) / n + z * z / 4) / (n + z * z)
+    return max(0.0, centre - half), min(1.0, centre + half)
+
+
+def top_label_hits(targets: Bools, scores: Floats) -> Bools:
+    """Whether each row's best-scoring label is one of its own. A row with NaN is a miss."""
+    _require_same_shape(targets, scores)
+    hits: Bools = targets[np.arange(len(targets)), scores.argmax(axis=1)]
+    return hits & ~np.isnan(scores).any(axis=1)
+
+
+def confusion_matrix(truth: Ints, guesses: Ints, n_labels: int) -> Ints:
+    """Counts (n_labels, n_labels); rows are true classes and columns are predictions."""
+    _require_same_shape(truth, guesses)
+    cells = np.ravel_multi_index((truth, guesses), (n_labels, n_labels))
+    return np.bincount(cells, minlength=n_labels**2).reshape(n_labels, n_labels)
+
+
+def precision_recall(targets: Bools, predicted: Bools) -> tuple[Floats, Floats]:
+    """Each label's precision and recall; 0 for a label never predicted, or never true."""
+    _require_same_shape(targets, predicted)
+    right = (targets & predicted).sum(axis=0)
+    return right / np.maximum(predicted.sum(axis=0), 1), right / np.maximum(targets.sum(axis=0), 1)
+
+
+def average_precision(targets: Bools, scores: Floats) -> Floats:
+    """For each label, the mean precision at the ranks of its rows; NaN if it has none.
+
+    Tied scores all take the last rank of the tie, so a constant score earns the label's share.
+    """
+    _require_same_shape(targets, scores)
+    result = np.full(targets.shape[1], np.nan)
+    for label in np.flatnonzero(targets.any(axis=0)):
+        falling = -scores[:, label]
+        own = np.sort(falling[targets[:, label]])
+        rank = np.searchsorted(np.sort(falling), own, side="right")
+        result[label] = np.mean(np.searchsorted(own, own, side="right") / rank)
+    return result
+
+
+def mean_average_precision(targets: Bools, scores: Floats) -> float:
+    """The mean of `average_precision` over the labels that occur."""
+    return float(np.nanmean(average_precision(targets, scores)))
+
+
+def mcnemar(first_hits: Bools, second_hits: Bools) -> float:
+    """Exact two-sided p that two systems, judged on the same rows, are right equally often.
+
+    With b and c rows that only one of them gets right: min(1, 2 P[Bin(b+c, 1/2) <= min(b, c)]).
+    """
+    _require_same_shape(first_hits, second_hits)
+    first, second = np.asarray(first_hits, dtype=bool), np.asarray(second_hits, dtype=bool)
+    b, c = int((first & ~second).sum()), int((second & ~first).sum())
+    k = np.arange(1, min(b, c) + 1)
+    log_choices = np.concatenate([[0.0], np.cumsum(np.log((b + c - k + 1) / k))])
+    return min(1.0, 2 * float(np.exp(log_choices - (b + c) * math.log(2)).sum()))
+
+
+def holm(p_values: Sequence[float] | Floats) -> Floats:
+    """Holm's step-down adjustment of several p values, in the order given."""
+    p = np.asarray(p_values, dtype=float)
+    order = np.argsort(p, kind="stable")
+    adjusted = np.empty_like(p)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1.0)
+
+
+class Consensus(NamedTuple):
+    individual: float  # votes that equal the label
+    consensus: float  # clips whose plurality equals the label; a tie earns its share
+    agreement: float  # votes that equal the plurality
+
+
+def listener_consensus(
+    votes: Sequence[Sequence[Hashable]], labels: Sequence[Hashable]
+) -> Consensus:
+    """How well listeners do, from each clip's votes (any number of them) and its label."""
+    if len(votes) != len(labels) or not len(votes) or not all(map(len, votes)):
+        raise InputError("expected one label and at least one vote for each clip")
+    right, agreeing, credit = 0, 0, 0.0
+    for cast, label in zip(votes, labels, strict=True):
+        tally = Counter(cast)
+        most = max(tally.values())
+        right += tally[label]
+        agreeing += most
+        credit += (tally[label] == most) / list(tally.values()).count(most)
+    total = sum(map(len, votes))
+    return Consensus(right / total, credit / len(votes), agreeing / total)

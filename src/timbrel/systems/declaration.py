@@ -1,0 +1,108 @@
+"""What it takes to declare a named feature set or a named system.
+
+A module that declares some is imported to list them, so it imports scikit-learn only inside the
+functions that learn. Declared functions go to worker processes: they must be module-level
+functions, or `functools.partial`s of those.
+"""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeVar
+
+from timbrel.arrays import Bools, Floats, Ints
+from timbrel.errors import InputError
+
+T = TypeVar("T")
+
+
+class Source(NamedTuple):
+    """A stretch of a file. `recording` is its content's id; if empty, it is worked out."""
+
+    path: str
+    start: float = 0.0
+    end: float | None = None
+    recording: str = ""
+
+
+@dataclass(eq=False)
+class Audio:
+    """One clip as mono float32 samples at its own level, decoded when first asked for."""
+
+    sr: int
+    decode: Callable[[], Floats]
+    source: Source | None = None  # None for a signal that came from no file
+    _results: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def y(self) -> Floats:
+        return self.shared(_decode)
+
+    def shared(self, compute: Callable[["Audio"], T]) -> T:
+        """`compute(self)`, worked out once for all the feature sets that ask for it."""
+        if compute not in self._results:
+            self._results[compute] = compute(self)
+        result: T = self._results[compute]
+        return result
+
+
+def _decode(audio: Audio) -> Floats:
+    return audio.decode()
+
+
+class Frames(NamedTuple):
+    values: Floats  # (frames, length)
+    times: Floats  # (frames,): the centre of each frame, window or segment, in seconds
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    """A descriptor that `extract` knows by name. Its functions raise AudioError on a bad clip."""
+
+    name: str
+    summary: str
+    sr: int  # the rate it is computed at unless the user names another
+    per_clip: Callable[[Audio], Floats]  # (length,)
+    per_frame: Callable[[Audio], Frames] | None = None
+
+
+# All that a system keeps of one clip: named numeric arrays.
+Description = Mapping[str, Floats]
+Settings = Mapping[str, float]
+Predict = Callable[[Sequence[Description]], Floats]
+
+
+@dataclass(frozen=True)
+class Training:
+    """The clips that one model may learn from. A label may have no clip among them."""
+
+    descriptions: Sequence[Description]
+    targets: Bools  # (clips, labels); one label a row unless `multi_label`
+    groups: Ints  # (clips,): inner folds keep these together
+    multi_label: bool
+    settings: Settings = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class System:
+    """A way from audio to label probabilities, which `learn` and `evaluate` know by name.
+
+    `describe` sees one clip and no label. It runs in a worker, and its result is cached under
+    the system's name, version and settings. `fit` returns a function from descriptions to
+    probabilities (clips, labels), whose rows sum to 1 unless the field is multi-label.
+    """
+
+    name: str
+    summary: str
+    sr: int
+    describe: Callable[[Audio, Settings], Description]
+    fit: Callable[[Training], Predict]
+    settings: Settings = field(default_factory=dict)  # what a sweep may vary, with defaults
+    limit: int | None = None  # most labelled tracks, where cost grows with their square
+    seconds: float = 30.0  # of a longer track, this much is taken from the middle
+    version: int = 1  # raise it when `describe` changes
+
+    def with_settings(self, **changes: float) -> "System":
+        if unknown := sorted(set(changes) - set(self.settings)):
+            known = ", ".join(self.settings) or "none"
+            raise InputError(f"{self.name} has no setting {unknown[0]!r}; it has: {known}")
+        return replace(self, settings={**self.settings, **changes})
