@@ -1,0 +1,46 @@
+"""From probabilities to suggestions: which labels to name, and when to name none."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from timbrel.arrays import Bools, Floats
+
+DEFAULT_THRESHOLD = 0.5  # more likely right than wrong
+
+
+class Rule(NamedTuple):
+    """A threshold, with what it gave on tracks of unheard artists."""
+
+    threshold: float  # above 1 when no threshold reaches the wanted precision
+    precision: float  # the share of suggested labels that were right; NaN if there were none
+    coverage: float  # the share of tracks that got a suggestion
+
+
+def decide(
+    probabilities: Floats, *, multi_label: bool, threshold: float = DEFAULT_THRESHOLD
+) -> Bools:
+    """The labels to suggest, (tracks, labels); a track's row is empty where the model is unsure."""
+    return _candidates(probabilities, multi_label) & (probabilities >= threshold)
+
+
+def decision_rule(
+    out_of_fold: Floats, targets: Bools, *, multi_label: bool, precision: float | None = None
+) -> Rule:
+    """The lowest threshold that gives `precision`, or the default threshold without one."""
+    threshold = DEFAULT_THRESHOLD
+    if precision is not None:
+        candidates = _candidates(out_of_fold, multi_label)
+        order = np.argsort(-out_of_fold[candidates], kind="stable")
+        confidence, right = out_of_fold[candidates][order], targets[candidates][order]
+        reached = np.cumsum(right) / np.arange(1, len(right) + 1) >= precision
+        threshold = float(confidence[reached][-1]) if reached.any() else np.inf
+    named = decide(out_of_fold, multi_label=multi_label, threshold=threshold)
+    share = float(targets[named].mean()) if named.any() else np.nan
+    return Rule(threshold, share, float(named.any(axis=1).mean()))
+
+
+def _candidates(probabilities: Floats, multi_label: bool) -> Bools:
+    if multi_label:
+        return np.ones(probabilities.shape, bool)
+    return np.arange(probabilities.shape[1]) == probabilities.argmax(axis=1)[:, None]

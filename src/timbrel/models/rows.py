@@ -1,0 +1,52 @@
+"""Descriptor rows that need not fit in memory, and the families that their columns form."""
+
+from collections.abc import Iterator, Mapping
+from typing import Protocol
+
+import numpy as np
+
+from timbrel.arrays import Floats, Ints
+
+CHUNK_ROWS = 2048
+
+
+class Rows(Protocol):
+    """One row of descriptors a track: an array, or a store that reads them when asked."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, ascending: Ints, /) -> Floats: ...
+
+
+class Family(Protocol):
+    """A run of columns, with its prior weights for learning and for similarity."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def weight(self) -> float: ...
+
+    @property
+    def similarity_weight(self) -> float: ...
+
+
+Families = Mapping[str, Family]
+
+
+def read(rows: Rows, indices: Ints) -> Floats:
+    """The rows at `indices`, in that order; the store is asked in ascending order."""
+    ascending, position = np.unique(indices, return_inverse=True)
+    return rows[ascending][position]
+
+
+def chunks(count: int, size: int = CHUNK_ROWS) -> Iterator[slice]:
+    """Consecutive slices of at most `size` that cover `count` items."""
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def sample(count: int, most: int) -> Ints:
+    """At most `most` of the indices below `count`, ascending, the same on every call."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
