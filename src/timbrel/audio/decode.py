@@ -1,0 +1,214 @@
+"""Decoding: any supported file to mono float32 samples, a block at a time."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
+
+import av
+import numpy as np
+import soxr
+
+from timbrel.arrays import Floats
+from timbrel.errors import AudioError, InputError
+
+# Without these lists FFmpeg would follow a playlist script that is named like a song.
+_OPEN_OPTIONS = {
+    "protocol_whitelist": "file",
+    "format_whitelist": "mp3,flac,ogg,mov,wav,w64,aiff,au,asf,wv,ape,aac,matroska,caf,mpc,mpc8,"
+    "dsf,tta",
+}
+# PyAV 18 fails on a Latin-1 tag without this argument, and PyAV 19 no longer takes it.
+_TEXT_OPTIONS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
+_BLOCK_SAMPLES = 1 << 16  # small enough for mixing and resampling to stay in the CPU's cache
+_PRE_ROLL_SECONDS = 0.25  # a decoder needs earlier packets before its output is exact
+_CANCELLED_SHARE = 0.01
+_LOUDEST_SAMPLE = 1e6  # float files may use the 16-bit scale; far beyond it lies only damage
+
+
+class AudioFile:
+    """An open file's main audio stream. Use it in a `with` block."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = os.path.abspath(path)  # noqa: PTH100 - a relative name can read as a protocol
+        self.seekable = True
+        self._open()
+
+    def _open(self) -> None:
+        try:
+            self.container = av.open(self.path, container_options=_OPEN_OPTIONS, **_TEXT_OPTIONS)
+        except av.FFmpegError as error:
+            if isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError):
+                raise OSError(error.errno, error.strerror, self.path) from None
+            raise AudioError("not audio, or too damaged to open") from None
+        decodable = [stream for stream in self.container.streams.audio if stream.codec_context]
+        if not decodable:
+            self.container.close()
+            raise AudioError("no audio that can be decoded")
+        self.stream = max(decodable, key=lambda s: bool(s.disposition & s.disposition.default))
+        self.stream.codec_context.thread_count = 1
+        self.tick = float(self.stream.time_base or 1)
+        self._first_tick = self.stream.start_time or 0
+        self._at_start = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.container.close()
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        found = self.stream.metadata | self.container.metadata
+        return {name.lower(): value for name, value in found.items()}
+
+    @property
+    def stated_seconds(self) -> float:
+        """The length that the header claims, which may be far from the truth."""
+        if self.stream.duration:
+            return self.stream.duration * self.tick
+        return (self.container.duration or 0) / av.time_base
+
+    def seconds_at(self, pts: int) -> float:
+        return (pts - self._first_tick) * self.tick
+
+    def seek(self, seconds: float) -> bool:
+        """Go to a packet at or before this time; if that fails, go to the start and say so."""
+        if seconds > 0 and self.seekable:
+            self._at_start = False
+            try:
+                self.container.seek(self._first_tick + int(seconds / self.tick), stream=self.stream)
+            except av.FFmpegError:
+                self.seekable = False
+            else:
+                return True
+        if not self._at_start:
+            # Only a fresh decoder drops the encoder's delay as it does on a first reading.
+            self.container.close()
+            self._open()
+        return False
+
+    def packets(self) -> Iterator["av.Packet[Any]"]:
+        """Packets from the current place, up to the end or to where the container breaks off."""
+        self._at_start = False
+        try:
+            yield from self.container.demux(self.stream)
+        except av.FFmpegError as error:
+            if isinstance(error, PermissionError) or self._unreadable():
+                raise OSError(error.errno, error.strerror, self.path) from None
+
+    def _unreadable(self) -> bool:
+        """Tells a drive that went away from a file that is cut short."""
+        return not os.access(self.path, os.R_OK)
+
+    def blocks(
+        self, *, sr: int, start: float = 0.0, end: float | None = None, quality: str = "HQ"
+    ) -> Iterator[Floats]:
+        """Consecutive mono blocks at `sr` between two times, in bounded memory."""
+        return _resampled(self._between(start, np.inf if end is None else end), sr, quality)
+
+    def _between(self, start: float, end: float) -> Iterator[tuple[Floats, int]]:
+        frames = self._frames() if self.seek(start - _PRE_ROLL_SECONDS) else None
+        first = next(frames, None) if frames else None
+        if first is not None and first.pts is not None and self.seconds_at(first.pts) <= start:
+            now = self.seconds_at(first.pts)
+        else:
+            self.seek(0)
+            frames, now = self._frames(), 0.0
+            first = next(frames, None)
+        if first is None or frames is None:
+            return
+        for block in _gathered(first, frames, end - now):
+            rate = block.sample_rate
+            skip = max(0, round((start - now) * rate))
+            stop = round(min(block.samples, (end - now) * rate))
+            now += block.samples / rate
+            if skip < stop:
+                yield _mono(block)[skip:stop], rate
+
+    def _frames(self) -> Iterator[av.AudioFrame]:
+        decode = self.stream.codec_context.decode
+        for packet in self.packets():
+            try:
+                frames = decode(packet)
+            except av.FFmpegError:
+                continue  # a damaged stretch costs its packets, not the file
+            yield from frames
+
+
+def _gathered(
+    first: av.AudioFrame, rest: Iterator[av.AudioFrame], seconds: float
+) -> Iterator[av.AudioFrame]:
+    """Join frames into long ones, since converting each to an array costs half the decoding."""
+    fifo = av.AudioFifo()
+    frame: av.AudioFrame | None = first
+    while frame is not None and seconds > 0:
+        frame.pts = None
+        try:
+            fifo.write(frame)
+        except ValueError:  # the rate or the layout changed
+            yield from filter(None, [fifo.read()])
+            fifo = av.AudioFifo()
+            fifo.write(frame)
+        seconds -= frame.samples / frame.sample_rate
+        if fifo.samples >= _BLOCK_SAMPLES:
+            yield from filter(None, [fifo.read()])
+        frame = next(rest, None)
+    yield from filter(None, [fifo.read()])
+
+
+def _mono(frame: av.AudioFrame) -> Floats:
+    """The channels' mean in [-1, 1], or the first channel where the channels cancel."""
+    samples = frame.to_ndarray()
+    channels = samples if frame.format.is_planar else samples.reshape(frame.samples, -1).T
+    with np.errstate(all="ignore"):
+        mono = channels[0].astype(np.float32)
+        alone = float(mono @ mono)
+        for channel in channels[1:]:
+            np.add(mono, channel, out=mono, dtype=np.float32, casting="unsafe")
+        together, count = float(mono @ mono), len(channels)
+        if together < _CANCELLED_SHARE * alone:
+            mono, count = channels[0].astype(np.float32), 1
+        if samples.dtype.kind != "f":
+            full_scale = 2.0 ** (8 * samples.itemsize - 1)
+            mono *= 1 / (count * full_scale)
+            return mono - 1 if samples.dtype.kind == "u" else mono
+        if not together < _LOUDEST_SAMPLE**2:
+            mono[~(np.abs(mono) < _LOUDEST_SAMPLE)] = 0
+    mono *= 1 / count
+    return mono
+
+
+def _resampled(blocks: Iterable[tuple[Floats, int]], sr: int, quality: str) -> Iterator[Floats]:
+    nothing = np.empty(0, np.float32)
+    resampler, current_rate = None, sr
+    for block, rate in blocks:
+        if rate != current_rate:
+            if resampler:
+                yield resampler.resample_chunk(nothing, last=True)
+            current_rate = rate
+            resampler = None if rate == sr else soxr.ResampleStream(rate, sr, 1, quality=quality)
+        yield resampler.resample_chunk(block) if resampler else block
+    if resampler:
+        yield resampler.resample_chunk(nothing, last=True)
+
+
+def joined(blocks: Iterable[Floats]) -> Floats:
+    return np.concatenate([np.empty(0, np.float32), *blocks])
+
+
+def load(
+    path: str | os.PathLike[str], *, sr: int, start: float = 0.0, end: float | None = None
+) -> Floats:
+    """A file's samples from `start` to `end` (seconds), as mono float32 at `sr` Hz."""
+    if sr <= 0 or start < 0 or (end is not None and end <= start):
+        raise InputError(f"expected sr > 0 and 0 <= start < end, got {sr=}, {start=}, {end=}")
+    try:
+        with AudioFile(path) as file:
+            y = joined(file.blocks(sr=sr, start=start, end=end))
+    except (AudioError, OSError) as error:
+        raise AudioError(f"{path}: {getattr(error, 'strerror', error)}") from None
+    if not len(y):
+        raise AudioError(f"{path}: no audio that can be decoded")
+    return y

@@ -1,0 +1,161 @@
+"""The one loop that spreads jobs over worker processes, local or on a cluster."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from typing import Any, Protocol, TypeVar
+
+from timbrel.errors import AudioError, InputError, TimbrelError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+SECONDS_PER_JOB = 600.0
+_JOBS_IN_FLIGHT_PER_WORKER = 4
+_ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why one job gave no result."""
+
+    reason: str
+    lasting: bool = True  # False where the cause lies outside the file, as with a permission
+
+
+class Pool(Protocol):
+    """Runs functions elsewhere. Its futures raise `Lost` for a job that crashed or hung."""
+
+    @property
+    def size(self) -> int: ...
+    def submit(self, function: Callable[..., Any], *args: Any) -> Any: ...
+    def result(self, future: Any) -> Any: ...
+    def close(self) -> None: ...
+
+
+class Lost(Exception):
+    """The worker crashed, or was ended because it took too long."""
+
+
+class LocalPool:
+    def __init__(self, size: int, seconds_per_job: float) -> None:
+        from loky.backend.context import get_context
+        from pebble import ProcessPool
+
+        self.size, self._seconds = size, seconds_per_job
+        # A fork can hang after decoding, and the standard spawn runs the caller's script again.
+        context = get_context("loky")
+        self._pool = ProcessPool(size, initializer=use_one_thread, context=context)
+
+    def submit(self, function: Callable[..., Any], *args: Any) -> Any:
+        try:
+            return self._pool.schedule(function, args, timeout=self._seconds)
+        except RuntimeError as error:
+            raise TimbrelError(f"The workers stopped ({error}). Run the command again.") from None
+
+    def result(self, future: Any) -> Any:
+        from pebble import ProcessExpired
+
+        try:
+            return future.result()
+        except ProcessExpired:
+            raise Lost("the decoder crashed") from None
+        except TimeoutError:
+            raise Lost(f"took over {self._seconds:g} s, the limit for one file") from None
+        except BrokenExecutor as error:
+            raise TimbrelError(f"The workers stopped ({error}). Run the command again.") from None
+
+    def close(self) -> None:
+        self._pool.stop()
+        self._pool.join()
+
+
+def use_one_thread() -> None:
+    """Workers are the parallelism; a thread pool in each would only fight the others."""
+    from threadpoolctl import threadpool_limits
+
+    os.environ.update(_ONE_THREAD)
+    threadpool_limits(1)
+
+
+def attempt(function: Callable[[Job], Result], job: Job) -> Result | Failure:
+    """The function's result, or what was wrong with this job. Other errors of ours end the run."""
+    try:
+        return function(job)
+    except AudioError as error:
+        return Failure(str(error))
+    except TimbrelError:
+        raise
+    except OSError as error:
+        return Failure(f"cannot be read: {error.strerror or error}", lasting=False)
+    except Exception as error:
+        return Failure(f"could not be analysed ({type(error).__name__}: {error})", lasting=False)
+
+
+def run_all(
+    function: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    *,
+    workers: int | None = None,
+    cluster: str | None = None,
+    seconds_per_job: float = SECONDS_PER_JOB,
+) -> Iterator[tuple[Job, Result | Failure]]:
+    """Yield each job with its result or its Failure, in the order in which they finish.
+
+    `function` must be importable. `workers` defaults to one for each core; 0 runs the jobs in
+    this process, unguarded against crashes. If `jobs` is a deque, the caller may add to it while
+    iterating. A job that crashes or hangs is tried once more, since the cause may have been a
+    machine that slept or ran out of memory.
+    """
+    waiting = jobs if isinstance(jobs, deque) else deque(jobs)
+    if workers is not None and workers < 0:
+        raise InputError(f"workers must be 0 or more, got {workers}")
+    if workers == 0 and not cluster:
+        while waiting:
+            job = waiting.popleft()
+            yield job, attempt(function, job)
+    elif waiting:
+        pool: Pool = LocalPool(min(workers or _cores(), len(waiting)), seconds_per_job)
+        with closing(pool):
+            yield from _drain(pool, function, waiting)
+
+
+def _drain(
+    pool: Pool, function: Callable[[Job], Result], waiting: deque[Job]
+) -> Iterator[tuple[Job, Result | Failure]]:
+    running: dict[Any, tuple[Job, bool]] = {}
+    finished: SimpleQueue[Any] = SimpleQueue()
+
+    def start(job: Job, *, last_try: bool) -> None:
+        future = pool.submit(attempt, function, job)
+        running[future] = job, last_try
+        future.add_done_callback(finished.put)
+
+    while waiting or running:
+        while waiting and len(running) < _JOBS_IN_FLIGHT_PER_WORKER * pool.size:
+            start(waiting.popleft(), last_try=False)
+        try:
+            future = finished.get(timeout=0.5)  # an endless wait ignores Ctrl-C on Windows
+        except Empty:
+            continue
+        job, last_try = running.pop(future)
+        try:
+            outcome = pool.result(future)
+        except Lost as error:
+            if not last_try:
+                start(job, last_try=True)
+                continue
+            outcome = Failure(str(error))
+        yield job, outcome
+
+
+def _cores() -> int:
+    from loky import cpu_count
+
+    return int(cpu_count())
