@@ -1,0 +1,104 @@
+"""From samples to the Rhythm Patterns family, per segment and per clip."""
+
+from functools import cached_property
+
+import numpy as np
+import soxr
+from numpy.typing import ArrayLike
+
+from timbrel.arrays import Floats, Ints
+from timbrel.errors import AudioError, InputError
+from timbrel.features import rhythm
+from timbrel.features.checks import check_choice, check_count, check_positive, finite_array
+from timbrel.features.sonogram import sonogram
+from timbrel.features.spectrum import spectrogram
+
+SAMPLE_RATE = 44100
+FFT_LENGTHS = {11025: 256, 22050: 512, 44100: 1024}
+SEGMENT_SECONDS = rhythm.SEGMENT_FRAMES / rhythm.FRAME_RATE
+SHORT_CLIP_SECONDS = 45  # a shorter clip keeps every segment
+SEGMENT_DESCRIPTORS = ("rp", "ssd", "mvd", "rh")
+TEMPORAL_DESCRIPTORS = {"tssd": "ssd", "trh": "rh"}
+
+
+def at_published_rate(y: ArrayLike, *, sr: float) -> tuple[Floats, int]:
+    """The samples and their rate, resampled if need be to 11025, 22050 or at most 44100 Hz."""
+    check_positive(sr, "sr")
+    signal = finite_array(y, "the signal", "samples")
+    rate = min((rate for rate in FFT_LENGTHS if rate >= sr), default=SAMPLE_RATE)
+    return (signal if rate == sr else soxr.resample(signal, sr, rate)), rate
+
+
+def segment_numbers(n_samples: int, *, sr: int, skip: int = 1, step: int = 1) -> Ints:
+    """Which whole segments to use: every `step`-th, after dropping `skip` at each end."""
+    check_count(skip, "skip", least=0)
+    check_count(step, "step")
+    n_segments = n_samples // round(SEGMENT_SECONDS * sr)
+    if n_samples < SHORT_CLIP_SECONDS * sr:
+        skip, step = 0, 1
+    if n_segments <= 2 * skip:
+        needed = np.ceil((2 * skip + 1) * SEGMENT_SECONDS * 100) / 100
+        raise AudioError(
+            f"the audio is too short: {np.floor(n_samples / sr * 100) / 100:.2f} s, and rhythm "
+            f"features need {needed:.2f} s" + (f" with skip={skip}; skip less" if skip else "")
+        )
+    return np.arange(skip, n_segments - skip, step)
+
+
+class RhythmAnalysis:
+    """The sonograms of a clip's 5.94 s segments, and the descriptors that share them.
+
+    `y` is mono in [-1, 1] at its own level. `skip` segments are dropped at each end and every
+    `step`-th of the rest is used, except that a clip under 45 s keeps them all.
+    """
+
+    def __init__(
+        self, y: ArrayLike, *, sr: float, skip: int = 1, step: int = 1, n_bands: int | None = None
+    ) -> None:
+        signal, self.sr = at_published_rate(y, sr=sr)
+        numbers = segment_numbers(len(signal), sr=self.sr, skip=skip, step=step)
+        n_fft, length = FFT_LENGTHS[self.sr], round(SEGMENT_SECONDS * self.sr)
+        window = np.hanning(n_fft)  # symmetric, unlike the window named "hann"
+        by_band = []
+        for start in numbers * length:
+            segment = signal[start : start + length]
+            S = spectrogram(segment, n_fft=n_fft, hop_length=n_fft // 2, window=window, power=2)
+            by_band.append(sonogram(S, sr=self.sr, n_bands=n_bands).T)
+        self.starts: Floats = numbers * SEGMENT_SECONDS  # (segments,), in seconds
+        self.sonograms: Floats = np.array(by_band).swapaxes(1, 2)  # (segments, 511, bands)
+
+    @property
+    def n_bands(self) -> int:
+        return int(self.sonograms.shape[-1])
+
+    @cached_property
+    def modulation(self) -> Floats:
+        return rhythm.modulation_spectrum(self.sonograms)
+
+    def per_segment(self, name: str, *, smooth: bool = False) -> Floats:
+        """`rp`, `ssd`, `mvd` or `rh` as (segments, length). `smooth` applies to `rp` alone."""
+        check_choice(name, "a descriptor of one segment", SEGMENT_DESCRIPTORS)
+        if smooth and name != "rp":
+            raise InputError(f"only rp can be smoothed, not {name}")
+        match name:
+            case "rp":
+                values = rhythm.rhythm_pattern(self.modulation, smooth=smooth)
+            case "ssd":
+                values = rhythm.statistical_spectrum(self.sonograms)
+            case "mvd":
+                values = rhythm.modulation_variance(self.modulation)
+            case _:
+                values = rhythm.rhythm_histogram(self.modulation)
+        return values.reshape(len(values), -1)
+
+    def per_clip(self, name: str, *, smooth: bool = False) -> Floats:
+        """One vector over the segments.
+
+        It is the median of `rp` and `rh`, the mean of `ssd` and `mvd`, and for `tssd` and `trh`
+        the seven statistics of `ssd` and `rh`.
+        """
+        check_choice(name, "a descriptor", (*SEGMENT_DESCRIPTORS, *TEMPORAL_DESCRIPTORS))
+        values = self.per_segment(TEMPORAL_DESCRIPTORS.get(name, name), smooth=smooth)
+        if name in TEMPORAL_DESCRIPTORS:
+            return rhythm.statistics(values).ravel()
+        return np.asarray(np.median(values, axis=0) if name in ("rp", "rh") else values.mean(0))
