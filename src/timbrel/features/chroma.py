@@ -1,0 +1,55 @@
+"""Pitch-class profiles from spectral peaks, and the tuning that they reveal."""
+
+import numpy as np
+
+from timbrel.arrays import Floats
+from timbrel.features.checks import check_positive
+from timbrel.features.spectrum import ready_spectrogram
+
+STEPS = 10  # to a semitone, in a fine chroma
+
+_LOWEST, _FULL_UP_TO, _HIGHEST = 24, 72, 90  # MIDI notes; higher peaks are mostly overtones
+_FLOOR_REACH = 7  # bins on each side of a peak that give the level it must rise above
+
+
+def fine_chroma(S: Floats, *, sr: float, n_fft: int) -> Floats:
+    """The strength of each tenth of a semitone above C, shape (frames, 120), from magnitudes `S`.
+
+    Each peak is placed by a parabola through its log magnitudes, and counts by the square root of
+    its height above the bins around it. Peaks fade out between C5 and F#6.
+    """
+    check_positive(sr, "sr")
+    top = int(440 * 2 ** ((_HIGHEST - 69) / 12) * n_fft / sr)
+    S = np.ascontiguousarray(ready_spectrogram(S, n_fft=n_fft)[:, : top + _FLOOR_REACH])
+    bins = np.arange(S.shape[1])
+    near = (np.abs(bins[:, None] - bins) <= _FLOOR_REACH).astype(S.dtype)
+    height = S - S @ (near / near.sum(axis=0))
+    is_peak = height > 0
+    is_peak[:, 1:-1] &= (S[:, 1:-1] > S[:, :-2]) & (S[:, 1:-1] >= S[:, 2:])
+    is_peak[:, [0, -1]] = False
+    at = np.flatnonzero(is_peak)
+    frames, peak_bins = np.divmod(at, S.shape[1])
+    flat = S.ravel()
+    below, above = (np.log(flat[at + side] / flat[at] + 1e-6) - 1e-5 for side in (-1, 1))
+    position = peak_bins.astype(S.dtype) + (below - above) / (2 * (below + above))
+    note = 69 + 12 * np.log2(position * (sr / n_fft / 440))
+    weight = np.clip((_HIGHEST - note) / (_HIGHEST - _FULL_UP_TO), 0, 1) * (note > _LOWEST - 0.5)
+    weight *= np.sqrt(height.ravel()[at])
+    slots = frames * (12 * STEPS) + np.rint(note * STEPS).astype(np.intp) % (12 * STEPS)
+    return np.bincount(slots, weight, len(S) * 12 * STEPS).reshape(-1, 12 * STEPS).astype(S.dtype)
+
+
+def tuning(profile: Floats) -> float:
+    """How far above A = 440 Hz a fine chroma (120,) is tuned, in semitones from -0.5 to 0.5."""
+    turns = np.exp(2j * np.pi * np.arange(12 * STEPS) / STEPS)
+    return float(np.angle(profile @ turns) / (2 * np.pi))
+
+
+def semitone_chroma(fine: Floats, *, offset: float) -> Floats:
+    """A fine chroma (..., 120) gathered into pitch classes (..., 12) tuned `offset` above 440 Hz.
+
+    A step that lies d semitones from its class counts `cos(pi d) ** 2`.
+    """
+    distance = (np.arange(12 * STEPS)[:, None] / STEPS - offset - np.arange(12) + 6) % 12 - 6
+    weights = np.cos(np.pi * distance) ** 2 * (np.abs(distance) < 0.5)
+    return np.asarray(fine @ weights.astype(fine.dtype))

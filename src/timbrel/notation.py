@@ -1,0 +1,89 @@
+"""How keys and tempi are written and compared. Queries import this, so it needs no NumPy.
+
+A key is an index: 0 to 11 are the major keys from C upwards, 12 to 23 the minor keys.
+"""
+
+import math
+import re
+
+from timbrel.errors import InputError
+
+_NOTES = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
+KEY_NAMES = (*_NOTES, *(f"{note}m" for note in _NOTES))
+
+_ACCIDENTALS = {"#": 1, "♯": 1, "sharp": 1, "b": -1, "♭": -1, "flat": -1}
+_SPELLED = re.compile(
+    rf"(?P<note>[a-g])[ -]?(?P<accidental>{'|'.join(_ACCIDENTALS)})?[ :_-]?"
+    r"(?:(?-i:M)|maj|major|(?P<minor>m|min|minor))?",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+def key_name(key: int) -> str:
+    """`C`, `F#m` and so on, always with sharps."""
+    if not 0 <= key < len(KEY_NAMES):
+        raise InputError(f"a key is a number from 0 to 23, not {key!r}")
+    return KEY_NAMES[key]
+
+
+def _sharps(key: int) -> int:
+    """Steps from C major or A minor round the circle of fifths, 0 to 11."""
+    key_name(key)
+    relative_major = key + 3 if key >= 12 else key
+    return relative_major * 7 % 12
+
+
+def camelot(key: int) -> str:
+    """The key's Camelot code: `8B` is C major and `8A` is A minor."""
+    return f"{(_sharps(key) + 7) % 12 + 1}{'A' if key >= 12 else 'B'}"
+
+
+def open_key(key: int) -> str:
+    """The key's Open Key code: `1d` is C major and `1m` is A minor."""
+    return f"{_sharps(key) + 1}{'m' if key >= 12 else 'd'}"
+
+
+_CODES = {code(key).lower(): key for code in (camelot, open_key) for key in range(24)}
+
+
+def _parse_one(text: str) -> int | None:
+    text = " ".join(text.split())
+    if spelled := _SPELLED.fullmatch(text):
+        shift = _ACCIDENTALS.get((spelled["accidental"] or "").lower(), 0)
+        tonic = (_NOTES.index(spelled["note"].upper()) + shift) % 12
+        return tonic + 12 if spelled["minor"] else tonic
+    return _CODES.get(text.lower().removeprefix("0"))
+
+
+def parse_key(text: str) -> int | None:
+    """The key that a tag or a user names, or None if the text names no single key.
+
+    Reads `Bbm`, `A minor`, `F♯ maj`, `E-flat major`, Camelot (`8A`, `08A`), Open Key (`1m`), and
+    two spellings of one key (`8A - Am`, `G#m/Abm`). Case matters only in `AM`, which is major.
+    """
+    if (key := _parse_one(text)) is not None:
+        return key
+    keys = {_parse_one(part) for part in re.split(r"[/(),]| - ", text) if part.strip()}
+    return keys.pop() if len(keys) == 1 else None
+
+
+def keys_mix(first: int, second: int) -> bool:
+    """Whether two keys are the same, relative major and minor, or a fifth apart in one mode."""
+    steps = (_sharps(first) - _sharps(second)) % 12
+    return steps == 0 or (steps in (1, 11) and first // 12 == second // 12)
+
+
+def fold_bpm(bpm: float, low: float, high: float) -> float:
+    """`bpm` doubled or halved as few times as bring it into `low..high`.
+
+    A range narrower than an octave may hold no such value; then the one nearest to it is returned.
+    """
+    if not 0 < low <= high < math.inf:
+        raise InputError(f"a BPM range runs upwards from above 0, as in 88..175, not {low}..{high}")
+    if not 0 < bpm < math.inf:
+        raise InputError(f"a tempo must be a positive number, not {bpm!r}")
+    if low <= bpm <= high:
+        return bpm
+    octaves = math.log2(low if bpm < low else high) - math.log2(bpm)
+    either_side = (math.ldexp(bpm, math.floor(octaves)), math.ldexp(bpm, math.ceil(octaves)))
+    return min(either_side, key=lambda value: max(low / value, value / high))
