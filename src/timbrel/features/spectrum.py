@@ -56,6 +56,11 @@ def fft_frequencies(*, sr: float, n_fft: int) -> Floats:
     return np.arange(n_fft // 2 + 1) * (sr / n_fft)
 
 
+def one_sided_weights(n_fft: int) -> Floats:
+    """How many bins of the full transform each bin stands for: 1 at 0 Hz and Nyquist, else 2."""
+    return np.where(2 * np.arange(n_fft // 2 + 1) % n_fft == 0, 1.0, 2.0)
+
+
 def spectrogram(
     y: ArrayLike,
     *,
