@@ -13,6 +13,7 @@ from timbrel.arrays import Bools, Floats, Ints
 from timbrel.errors import InputError
 
 T = TypeVar("T")
+Settings = Mapping[str, Any]  # numbers and names
 
 
 class Source(NamedTuple):
@@ -24,6 +25,16 @@ class Source(NamedTuple):
     recording: str = ""
 
 
+class Signal(NamedTuple):
+    """Mono samples and their rate."""
+
+    y: Floats
+    sr: int
+
+
+Clip = Source | Signal
+
+
 @dataclass(eq=False)
 class Audio:
     """One clip as mono float32 samples at its own level, decoded when first asked for."""
@@ -31,6 +42,8 @@ class Audio:
     sr: int
     decode: Callable[[], Floats]
     source: Source | None = None  # None for a signal that came from no file
+    cache_key: tuple[object, ...] | None = None  # names these very samples
+    settings: Settings = field(default_factory=dict)  # of the feature sets being extracted
     _results: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @property
@@ -63,12 +76,16 @@ class FeatureSet:
     sr: int  # the rate it is computed at unless the user names another
     per_clip: Callable[[Audio], Floats]  # (length,)
     per_frame: Callable[[Audio], Frames] | None = None
+    settings: Settings = field(default_factory=dict)  # defaults; read them from `audio.settings`
+    # For a set that draws on the batch: given all its clips, the set that then takes its place.
+    prepare: Callable[[Sequence[Audio]], "FeatureSet"] | None = None
 
 
 # All that a system keeps of one clip: named numeric arrays.
 Description = Mapping[str, Floats]
-Settings = Mapping[str, float]
 Predict = Callable[[Sequence[Description]], Floats]
+# Distances (clips, other clips); with None for the others, among the clips themselves.
+Compare = Callable[[Sequence[Description], Sequence[Description] | None], Floats]
 
 
 @dataclass(frozen=True)
@@ -89,6 +106,10 @@ class System:
     `describe` sees one clip and no label. It runs in a worker, and its result is cached under
     the system's name, version and settings. `fit` returns a function from descriptions to
     probabilities (clips, labels), whose rows sum to 1 unless the field is multi-label.
+
+    Distances between pairs depend on no fold. A system that names a function to `compare` clips
+    has them worked out once: its `fit` and predictions then receive, for each clip, "distances"
+    to all the labelled clips, and for a labelled clip its own "column" among those.
     """
 
     name: str
@@ -99,9 +120,13 @@ class System:
     settings: Settings = field(default_factory=dict)  # what a sweep may vary, with defaults
     limit: int | None = None  # most labelled tracks, where cost grows with their square
     seconds: float = 30.0  # of a longer track, this much is taken from the middle
-    version: int = 1  # raise it when `describe` changes
+    version: int | None = 1  # raise it when `describe` changes; None turns the cache off
+    fit_settings: tuple[str, ...] = ()  # settings that `describe` does not depend on
+    compare: Compare | None = None
+    # The description of a clip's first seconds, or None if that is too little to decide on.
+    opening: Callable[[Description, float], Description | None] | None = None
 
-    def with_settings(self, **changes: float) -> "System":
+    def with_settings(self, **changes: float | str) -> "System":
         if unknown := sorted(set(changes) - set(self.settings)):
             known = ", ".join(self.settings) or "none"
             raise InputError(f"{self.name} has no setting {unknown[0]!r}; it has: {known}")
