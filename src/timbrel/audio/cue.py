@@ -1,0 +1,106 @@
+"""Cue sheets, which divide one long file into tracks."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+from timbrel.audio.tags import split_values
+from timbrel.errors import InputError
+from timbrel.text import MEGABYTE, lines_of, read_text
+
+LARGEST_SHEET = MEGABYTE
+_FRAMES_PER_SECOND = 75
+_COMMAND = re.compile(r"(REM\s+GENRE\b|\S*)\s*(.*)", re.IGNORECASE)
+_FILE_TYPE = re.compile(r'(?<=[\s"])(?:WAVE?|MP3|AIFF|FLAC|BINARY|MOTOROLA)$', re.IGNORECASE)
+_INDEX = re.compile(r"(\d{1,2})\s+(\d{1,5}):([0-5]?\d):([0-6]?\d|7[0-4])")
+
+
+@dataclass(frozen=True)
+class CueEntry:
+    start: float  # seconds
+    end: float | None  # None for a file's last entry
+    title: str | None = None
+    artist: str | None = None
+    album: str | None = None
+    genres: tuple[str, ...] = ()
+
+
+@dataclass
+class _Track:
+    line: int
+    is_audio: bool
+    texts: dict[str, str] = field(default_factory=dict)
+    start: float | None = None
+
+
+def read_cue(path: str | os.PathLike[str]) -> dict[str, list[CueEntry]]:
+    """Each file's entries, under its name as the sheet writes it.
+
+    An entry runs from its `INDEX 01` to the next one's, so a gap belongs to the track before it.
+    """
+
+    def broken(line: int, cause: str) -> InputError:
+        return InputError(f"{path}, line {line}: {cause}")
+
+    disc: dict[str, str] = {}
+    tracks: list[_Track] = []
+    files: dict[str, list[_Track]] = {}
+    name, latest = None, -1.0
+    for line, text in enumerate(lines_of(read_text(path, limit=LARGEST_SHEET)), 1):
+        [(words, rest), *_] = _COMMAND.findall(text.strip())
+        command = " ".join(words.upper().split())
+        if command in ("TITLE", "PERFORMER", "REM GENRE"):
+            (tracks[-1].texts if tracks else disc)[command] = _unquoted(rest).strip()
+        elif command == "FILE":
+            name = _file_name(rest)
+            latest = max((track.start or 0.0 for track in files.get(name, ())), default=-1.0)
+        elif command == "TRACK":
+            tracks.append(_Track(line, is_audio=not re.search("MODE|CDI", rest.upper())))
+        elif command == "INDEX":
+            if not name or not tracks:
+                raise broken(line, "an INDEX needs a FILE and a TRACK above it")
+            if not (index := _INDEX.fullmatch(rest)):
+                raise broken(line, "expected INDEX 01 minutes:seconds:frames, with frames below 75")
+            number, minutes, seconds, frames = map(int, index.groups())
+            if number != 1:
+                continue
+            start = 60 * minutes + seconds + frames / _FRAMES_PER_SECOND
+            if tracks[-1].start is not None:
+                raise broken(line, "a second INDEX 01 in one track; is a TRACK line missing?")
+            if start <= latest:
+                raise broken(line, "this track must start later than the one before it")
+            # A track that has its gap in one file and its music in the next belongs to the next.
+            tracks[-1].start = latest = start
+            files.setdefault(name, []).append(tracks[-1])
+    for track in tracks:
+        if track.start is None:
+            raise broken(track.line, "this track has no INDEX 01")
+    if not tracks:
+        raise InputError(f"{path} is not a cue sheet: it has no TRACK line")
+    return {name: _entries(tracks, disc) for name, tracks in files.items()}
+
+
+def _entries(tracks: list[_Track], disc: dict[str, str]) -> list[CueEntry]:
+    return [
+        CueEntry(
+            start=track.start or 0.0,
+            end=following.start if following else None,
+            title=track.texts.get("TITLE") or None,
+            artist=track.texts.get("PERFORMER") or disc.get("PERFORMER") or None,
+            album=disc.get("TITLE") or None,
+            genres=split_values([track.texts.get("REM GENRE") or disc.get("REM GENRE", "")]),
+        )
+        for track, following in zip_longest(tracks, tracks[1:])
+        if track.is_audio
+    ]
+
+
+def _file_name(rest: str) -> str:
+    quoted, quote, _ = rest[1:].rpartition('"')
+    return quoted if quote and rest[0] == '"' else _unquoted(_FILE_TYPE.sub("", rest).strip())
+
+
+def _unquoted(text: str) -> str:
+    """The format has no escapes, so quotes inside the outer pair are part of the text."""
+    return text[1:-1] if len(text) > 1 and text[0] + text[-1] in ('""', "“”") else text
