@@ -1,0 +1,106 @@
+"""From kernel values or distances to a Gram matrix that a support vector machine can use."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from timbrel.arrays import Floats
+from timbrel.errors import InputError
+from timbrel.features.checks import check_positive, finite_array
+
+
+def normalise_gram(
+    gram: ArrayLike, own_rows: ArrayLike | None = None, own_columns: ArrayLike | None = None
+) -> Floats:
+    """`k(p, q) / sqrt(k(p, p) k(q, q))`; without each side's `k(p, p)`, the diagonal serves."""
+    if own_rows is None and own_columns is None:
+        own_rows = own_columns = np.diagonal(_symmetric(gram, "the Gram matrix"))
+    elif own_rows is None or own_columns is None:
+        raise InputError("give both own_rows and own_columns, or neither")
+    gram = finite_array(gram, "the Gram matrix", "rows", "columns")
+    own = np.outer(
+        finite_array(own_rows, "own_rows", "rows"),
+        finite_array(own_columns, "own_columns", "columns"),
+    )
+    if own.shape != gram.shape or not (own > 0).all():
+        raise InputError("each row and each column needs one positive value of k(p, p)")
+    return np.asarray(gram / np.sqrt(own))
+
+
+def normalise_logs(logs: Floats, own_rows: Floats, own_columns: Floats) -> Floats:
+    """The same normalisation for `ln k`, where `k` itself would overflow."""
+    return logs - (own_rows[:, None] + own_columns) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Repair:
+    """The projection that removes a training Gram matrix's negative eigenvalues."""
+
+    negative: Floats  # their eigenvectors, (training items, count)
+
+    def project(self, rows: ArrayLike) -> Floats:
+        """Kernel values (items, training items), made consistent with the repaired matrix."""
+        rows = finite_array(rows, "the kernel rows", "items", "training items")
+        if rows.shape[1] != len(self.negative):
+            raise InputError(
+                f"each row needs a value for all {len(self.negative)} training items, "
+                f"not {rows.shape[1]}"
+            )
+        return rows - (rows @ self.negative) @ self.negative.T
+
+
+def repair(gram: ArrayLike) -> tuple[Floats, Repair]:
+    """The nearest positive semi-definite matrix, and the projection to apply to test rows."""
+    gram = _symmetric(gram, "the Gram matrix")
+    values, vectors = np.linalg.eigh(gram)
+    projection = Repair(vectors[:, values < -1e-12 * np.abs(values).max()])
+    clipped = projection.project(gram)
+    return (clipped + clipped.T) / 2, projection
+
+
+def median_gamma(distances: ArrayLike) -> float:
+    """One over the median distance between different items; copies of one item do not count."""
+    distances = _symmetric(distances, "the distance matrix")
+    apart = distances[np.triu(distances > 1e-12, 1)]
+    return 1 / float(np.median(apart)) if apart.size else 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class DistanceKernel:
+    """`exp(-gamma distance)`, repaired as the training matrix was."""
+
+    gamma: float
+    repair: Repair
+
+    def rows(self, distances: ArrayLike) -> Floats:
+        """Kernel values from distances (items, training items)."""
+        distances = finite_array(distances, "the distances", "items", "training items")
+        return self.repair.project(np.exp(-self.gamma * distances))
+
+
+def fit_distance_kernel(
+    distances: ArrayLike, *, gamma: float | None = None, sharpness: float = 1.0
+) -> tuple[Floats, DistanceKernel]:
+    """The repaired training Gram matrix, and the kernel for test rows.
+
+    `gamma` defaults to `sharpness / median distance`. For a product probability kernel the
+    distance is `-ln k`.
+    """
+    distances = _symmetric(distances, "the distance matrix")
+    check_positive(sharpness, "sharpness")
+    if distances.min() < -1e-6 * max(1.0, distances.max()):
+        raise InputError("distances must not be negative; for a log kernel pass its negative")
+    gamma = sharpness * median_gamma(distances) if gamma is None else gamma
+    check_positive(gamma, "gamma")
+    gram, projection = repair(np.exp(-gamma * distances))
+    return gram, DistanceKernel(gamma, projection)
+
+
+def _symmetric(values: ArrayLike, name: str) -> Floats:
+    matrix = finite_array(values, name, "items", "items").astype(np.float64, copy=False)
+    if not matrix.size or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"{name} must be square and not empty; its shape is {matrix.shape}")
+    if np.abs(matrix - matrix.T).max() > 1e-4 * np.abs(matrix).max() + 1e-9:
+        raise InputError(f"{name} must be symmetric")
+    return matrix
