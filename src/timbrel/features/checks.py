@@ -1,7 +1,8 @@
 """Checks on arrays and parameters, each failing with an error that names what is wrong."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 
 import numpy as np
@@ -47,3 +48,12 @@ def check_positive(value: object, name: str, *, or_zero: bool = False) -> None:
 def check_choice(value: object, name: str, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+@contextmanager
+def naming(item: str) -> Iterator[None]:
+    """Say which item of a batch an error is about."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{item}: {error}") from None

@@ -36,7 +36,7 @@ def preprocess(y: ArrayLike, *, sr: float = SAMPLE_RATE, target_sr: float = SAMP
         signal = soxr.resample(signal, sr, target_sr)
         signal -= signal.mean()
     level = float(np.sqrt(np.square(signal, dtype=np.float64).mean()))
-    return signal / level if level else signal
+    return np.asarray(signal / level if level else signal)
 
 
 def aliased_share(
@@ -52,7 +52,7 @@ def aliased_share(
 
 
 def largest_hop(
-    frame_length: int = FRAME_LENGTH, *, window: Window = "hamming", tolerance: float = 0.055
+    frame_length: int = FRAME_LENGTH, *, window: Window = "hamming", tolerance: float = 0.056
 ) -> int:
     """The largest hop, at most a frame, whose `aliased_share` is within `tolerance`.
 

@@ -26,9 +26,8 @@ def zero_crossing_rate(
     check_count(frame_length, "the frame length", least=2)
     frames = frame(y, frame_length=frame_length, hop_length=hop_length)
     crossings = np.diff(np.asarray(y) < 0).astype(frames.dtype)
-    return frame(crossings, frame_length=frame_length - 1, hop_length=hop_length).mean(
-        axis=1, keepdims=True
-    )
+    neighbours = frame(crossings, frame_length=frame_length - 1, hop_length=hop_length)
+    return np.asarray(neighbours.mean(axis=1, keepdims=True))
 
 
 def lpc(

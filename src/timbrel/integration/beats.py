@@ -11,6 +11,7 @@ from timbrel.integration.modulation import filterbank_coefficients
 from timbrel.integration.windows import integrate
 
 SLOWEST_BPM, FASTEST_BPM = 40, 200
+_BPM_BINS = FASTEST_BPM - SLOWEST_BPM + 1
 _OCTAVES = 6
 _DECIMATION = 16
 _PEAKS_PER_WINDOW = 3
@@ -35,7 +36,7 @@ def beat_spectrum(
         # What is left of a constant is rounding error, which must not become a direction.
         noise = 8 * np.finfo(series.dtype).eps * np.abs(series).max(axis=(1, 2), keepdims=True)
         directions = np.divide(centred, norms, out=np.zeros_like(centred), where=norms > noise)
-        return _lag_sums(directions, max_lag) / (size - np.arange(max_lag + 1))
+        return np.asarray(_lag_sums(directions, max_lag) / (size - np.arange(max_lag + 1)))
 
     return integrate(summary, frames, length=length, hop=hop)
 
@@ -78,7 +79,7 @@ def beat_histogram(
         best = np.argsort(heights, axis=1)[:, -_PEAKS_PER_WINDOW:]
         bins = np.clip(tempi[best], SLOWEST_BPM, FASTEST_BPM) - SLOWEST_BPM
         weights = np.take_along_axis(heights, best, axis=1)
-        return np.bincount(bins.ravel(), weights.ravel(), FASTEST_BPM - SLOWEST_BPM + 1)[None]
+        return np.array([np.bincount(bins.ravel(), weights.ravel(), _BPM_BINS)], series.dtype)
 
     length, hop = frame_length // _DECIMATION, hop_length // _DECIMATION
     histograms = integrate(votes, _envelope(signal)[:, None], length=length, hop=hop)
@@ -91,7 +92,7 @@ def beat_histogram_features(histogram: ArrayLike) -> Floats:
     A peak that is not there has share 0 and 0 BPM.
     """
     histogram = finite_array(histogram, "the histogram", "bins")
-    if len(histogram) != FASTEST_BPM - SLOWEST_BPM + 1 or histogram.min() < 0:
+    if len(histogram) != _BPM_BINS or histogram.min() < 0:
         raise InputError("the histogram must hold the 161 non-negative values of beat_histogram")
     padded = np.pad(histogram, 1)
     peaks = np.where((histogram > padded[:-2]) & (histogram >= padded[2:]), histogram, 0)

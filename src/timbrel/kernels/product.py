@@ -12,6 +12,7 @@ from timbrel.features.checks import check_positive
 from timbrel.integration.densities import Gaussians, Mixtures
 from timbrel.kernels.gram import normalise_logs
 from timbrel.kernels.pairs import (
+    Hermitian,
     definite,
     differences,
     entries_first,
@@ -36,7 +37,7 @@ def gaussian_log_ppk(
     """`ln k` between Gaussians. At `rho = 1/2` it is minus the Bhattacharyya distance."""
     check_positive(rho, "rho")
 
-    def prepare(models: Gaussians) -> tuple[Floats, Floats, Floats]:
+    def prepare(models: Gaussians) -> tuple[Floats, Hermitian, Floats]:
         covariances = definite(models.covariances)
         return models.means, entries_first(covariances), log_det(covariances)
 

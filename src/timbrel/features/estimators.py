@@ -1,0 +1,79 @@
+"""Short-time features as a scikit-learn transformer: the first step of a pipeline over clips."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from timbrel.arrays import Floats
+from timbrel.audio.decode import load
+from timbrel.errors import InputError
+from timbrel.features.checks import check_count, naming
+from timbrel.features.mpeg7 import MPEG7_FRAME_LENGTH
+from timbrel.features.preparation import preprocess
+from timbrel.features.short_time import short_time_features
+from timbrel.features.spectrum import FRAME_LENGTH, HOP_LENGTH, SAMPLE_RATE
+
+Clip = str | os.PathLike[str] | ArrayLike
+
+
+class ClipTransformer(TransformerMixin, BaseEstimator):
+    """A transformer of a list of clips of any lengths. By default it learns nothing."""
+
+    def fit(self, X: Iterable[Any], y: object = None) -> Self:
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = type(self).fit is not ClipTransformer.fit
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+class ShortTimeFeatures(ClipTransformer):
+    """Paths or signals to a list of sequences (frames, D), the named features side by side.
+
+    Each clip is first brought to `sr`, zero mean and unit power. Signals are taken to be at
+    `input_sr`, by default `sr`. See `timbrel.features.short_time.short_time_features`.
+    """
+
+    def __init__(
+        self,
+        names: Sequence[str] = ("mfcc",),
+        *,
+        sr: int = SAMPLE_RATE,
+        input_sr: float | None = None,
+        frame_length: int = FRAME_LENGTH,
+        hop_length: int = HOP_LENGTH,
+        mpeg7_frame_length: int = MPEG7_FRAME_LENGTH,
+        n_mfcc: int = 6,
+        lpc_order: int = 12,
+    ) -> None:
+        self.names = names
+        self.sr = sr
+        self.input_sr = input_sr
+        self.frame_length = frame_length
+        self.hop_length = hop_length
+        self.mpeg7_frame_length = mpeg7_frame_length
+        self.n_mfcc = n_mfcc
+        self.lpc_order = lpc_order
+
+    def transform(self, X: Iterable[Clip]) -> list[Floats]:
+        if isinstance(X, str | os.PathLike):
+            raise InputError("give a list of paths or signals, not a single path")
+        check_count(self.sr, "sr")
+        return [self._sequence(clip, number) for number, clip in enumerate(X)]
+
+    def _sequence(self, clip: Clip, number: int) -> Floats:
+        options = self.get_params()
+        input_sr = options.pop("input_sr")
+        name = f"clip {number}"
+        if isinstance(clip, str | os.PathLike):
+            name, clip, input_sr = os.fspath(clip), load(clip, sr=self.sr), None
+        with naming(name):
+            y = preprocess(clip, sr=self.sr if input_sr is None else input_sr, target_sr=self.sr)
+            return np.hstack(list(short_time_features(y, **options).values()))

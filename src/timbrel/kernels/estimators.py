@@ -1,0 +1,198 @@
+"""The kernels as scikit-learn transformers of a list of sequences (frames, D).
+
+A kernel's `transform` returns (clips, training clips), for `SVC(kernel="precomputed")`; its cost
+grows with the square of the clips. An embedding returns a table, at a cost that grows linearly.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from typing import Any, Literal, Self, TypeVar, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from timbrel.arrays import Floats
+from timbrel.features.checks import check_choice, check_positive
+from timbrel.features.estimators import ClipTransformer
+from timbrel.integration.densities import Densities, Gaussians, MarModels, Mixtures
+from timbrel.integration.estimators import Gmm, Mar, MeanCov
+from timbrel.integration.windows import checked_sequences
+from timbrel.kernels import convolution, divergence, product
+from timbrel.kernels.cepstral import CepstralReference, cepstral_embedding
+from timbrel.kernels.gram import fit_distance_kernel
+from timbrel.kernels.recursion import mar_log_ppk
+from timbrel.kernels.spectral import mar_spectral_distance
+
+Model = Literal["gaussian", "mixture", "mar"]
+_Models = TypeVar("_Models", Gaussians, Mixtures, MarModels)
+
+
+class _ModelKernel(ClipTransformer):
+    """`exp(-gamma distance)` between one density model for each clip, repaired if indefinite."""
+
+    def __init__(
+        self,
+        model: Model = "mar",
+        *,
+        order: int = 3,
+        n_components: int = 3,
+        gamma: float | None = None,
+        sharpness: float = 1.0,
+    ) -> None:
+        self.model = model
+        self.order = order
+        self.n_components = n_components
+        self.gamma = gamma
+        self.sharpness = sharpness
+
+    def fit(self, X: Iterable[ArrayLike], y: object = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Iterable[ArrayLike], y: object = None) -> Floats:
+        models = self._models(X)
+        distances = self._distances(models, None)
+        gram, kernel = fit_distance_kernel(distances, gamma=self.gamma, sharpness=self.sharpness)
+        self.models_, self.kernel_ = models, kernel
+        return gram
+
+    def transform(self, X: Iterable[ArrayLike]) -> Floats:
+        check_is_fitted(self)
+        return self.kernel_.rows(self._distances(self._models(X), self.models_))
+
+    def _models(self, X: Iterable[ArrayLike]) -> Densities:
+        check_choice(self.model, "model", get_args(Model))
+        if self.model == "gaussian":
+            return _fitted(Gaussians, MeanCov(), X)
+        if self.model == "mixture":
+            return _fitted(Mixtures, Gmm(n_components=self.n_components), X)
+        return _fitted(MarModels, Mar(order=self.order), X)
+
+    @abstractmethod
+    def _distances(self, first: Any, second: Any) -> Floats: ...
+
+
+class DivergenceKernel(_ModelKernel):
+    """The symmetric KL kernel. `gamma` defaults to `sharpness / median divergence`."""
+
+    def _distances(self, first: Any, second: Any) -> Floats:
+        if self.model == "gaussian":
+            return divergence.gaussian_kl(first, second)
+        if self.model == "mixture":
+            return divergence.mixture_kl(first, second)
+        return divergence.mar_kl(first, second)
+
+
+class ProductKernel(_ModelKernel):
+    """The normalised product probability kernel, raised to the power `gamma`.
+
+    `gamma=1` is the kernel itself; the default is `sharpness / median(-ln k)`. MAR models use the
+    spectral form, or the exact recursion if `n_frames` is given. `rho` defaults to 1 for mixtures
+    and to 1/2 otherwise.
+    """
+
+    def __init__(
+        self,
+        model: Model = "mar",
+        *,
+        order: int = 3,
+        n_components: int = 3,
+        rho: float | None = None,
+        n_frames: int | None = None,
+        gamma: float | None = None,
+        sharpness: float = 1.0,
+    ) -> None:
+        super().__init__(
+            model, order=order, n_components=n_components, gamma=gamma, sharpness=sharpness
+        )
+        self.rho = rho
+        self.n_frames = n_frames
+
+    def _distances(self, first: Any, second: Any) -> Floats:
+        options: dict[str, Any] = {} if self.rho is None else {"rho": self.rho}
+        if self.model == "gaussian":
+            return -product.gaussian_log_ppk(first, second, **options)
+        if self.model == "mixture":
+            return -product.mixture_log_ppk(first, second, **options)
+        if self.n_frames is None:
+            return mar_spectral_distance(first, second, **options)
+        return -mar_log_ppk(first, second, n_frames=self.n_frames, **options)
+
+
+class ConvolutionKernel(ClipTransformer):
+    """The exact, normalised convolution kernel, for short sequences; see `FourierEmbedding`.
+
+    Its width is `relative_width` times the median distance between standardised training frames.
+    """
+
+    def __init__(self, *, relative_width: float = 1.0) -> None:
+        self.relative_width = relative_width
+
+    def fit(self, X: Iterable[ArrayLike], y: object = None) -> Self:
+        self.sequences_ = checked_sequences(X)
+        self.width_ = _width(self.sequences_, self.relative_width)
+        return self
+
+    def fit_transform(self, X: Iterable[ArrayLike], y: object = None) -> Floats:
+        self.fit(X)
+        return convolution.convolution_kernel(self.sequences_, width=self.width_)
+
+    def transform(self, X: Iterable[ArrayLike]) -> Floats:
+        check_is_fitted(self)
+        return convolution.convolution_kernel(X, self.sequences_, width=self.width_)
+
+
+class FourierEmbedding(ClipTransformer):
+    """Rows whose dot products estimate `ConvolutionKernel`, for `SVC(kernel="linear")`."""
+
+    def __init__(
+        self, *, relative_width: float = 1.0, n_frequencies: int = 512, seed: int = 0
+    ) -> None:
+        self.relative_width = relative_width
+        self.n_frequencies = n_frequencies
+        self.seed = seed
+
+    def fit(self, X: Iterable[ArrayLike], y: object = None) -> Self:
+        self.width_ = _width(X, self.relative_width)
+        return self
+
+    def transform(self, X: Iterable[ArrayLike]) -> Floats:
+        check_is_fitted(self)
+        return convolution.fourier_embedding(
+            X, width=self.width_, n_frequencies=self.n_frequencies, seed=self.seed
+        )
+
+
+class CepstralEmbedding(ClipTransformer):
+    """Each clip's MAR model as a point, for an RBF kernel or a linear model, without rescaling."""
+
+    def __init__(self, *, order: int = 3, n_lags: int = 8, mean_weight: float = 1.0) -> None:
+        self.order = order
+        self.n_lags = n_lags
+        self.mean_weight = mean_weight
+
+    def fit(self, X: Iterable[ArrayLike], y: object = None) -> Self:
+        self.reference_ = CepstralReference.fit(_fitted(MarModels, Mar(order=self.order), X))
+        return self
+
+    def transform(self, X: Iterable[ArrayLike]) -> Floats:
+        check_is_fitted(self)
+        models = _fitted(MarModels, Mar(order=self.order), X)
+        return cepstral_embedding(
+            models, self.reference_, n_lags=self.n_lags, mean_weight=self.mean_weight
+        )
+
+
+def _fitted(
+    kind: type[_Models], integrator: MeanCov | Gmm | Mar, X: Iterable[ArrayLike]
+) -> _Models:
+    sequences = checked_sequences(X)
+    return kind.from_vectors(
+        np.asarray(integrator.transform(sequences)), dims=sequences[0].shape[1]
+    )
+
+
+def _width(X: Iterable[ArrayLike], relative_width: float) -> Floats:
+    check_positive(relative_width, "relative_width")
+    return relative_width * convolution.median_width(X)
