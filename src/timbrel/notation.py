@@ -17,6 +17,7 @@ _SPELLED = re.compile(
     r"(?:(?-i:M)|maj|major|(?P<minor>m|min|minor))?",
     re.IGNORECASE | re.ASCII,
 )
+_BOTH_NAMES = re.compile(r"\s*[A-G][#♯]/[A-G][b♭]")  # in "G#/Ab minor" the mode is given once
 
 
 def key_name(key: int) -> str:
@@ -63,8 +64,11 @@ def parse_key(text: str) -> int | None:
     """
     if (key := _parse_one(text)) is not None:
         return key
-    keys = {_parse_one(part) for part in re.split(r"[/(),]| - ", text) if part.strip()}
-    return keys.pop() if len(keys) == 1 else None
+    keys = [_parse_one(part) for part in re.split(r"[/(),]| - ", text) if part.strip()]
+    match keys:
+        case [int(first), int(second)] if second == first + 12 and _BOTH_NAMES.match(text):
+            return second
+    return keys[0] if len(set(keys)) == 1 else None
 
 
 def keys_mix(first: int, second: int) -> bool:

@@ -30,6 +30,7 @@ def fine_chroma(S: Floats, *, sr: float, n_fft: int) -> Floats:
     at = np.flatnonzero(is_peak)
     frames, peak_bins = np.divmod(at, S.shape[1])
     flat = S.ravel()
+    # The offset keeps the parabola curved when a neighbour is as high as the peak.
     below, above = (np.log(flat[at + side] / flat[at] + 1e-6) - 1e-5 for side in (-1, 1))
     position = peak_bins.astype(S.dtype) + (below - above) / (2 * (below + above))
     note = 69 + 12 * np.log2(position * (sr / n_fft / 440))
