@@ -54,3 +54,9 @@ def _fuse_first_axis(p: Floats, rule: str) -> Floats:
         support = p.mean(axis=0) if rule == "sum" else p.max(axis=0)
     support = np.maximum(support, 1e-300)  # every median can be 0
     return np.asarray(support / support.sum(axis=-1, keepdims=True))
+
+
+def spread(rows: Floats, most: int) -> Floats:
+    """At most so many of a clip's frames or windows, evenly spaced."""
+    count = min(most, len(rows))
+    return rows[((np.arange(count) + 0.5) * len(rows) / count).astype(np.intp)]

@@ -120,7 +120,7 @@ class System:
     settings: Settings = field(default_factory=dict)  # what a sweep may vary, with defaults
     limit: int | None = None  # most labelled tracks, where cost grows with their square
     seconds: float = 30.0  # of a longer track, this much is taken from the middle
-    version: int | None = 1  # raise it when `describe` changes; None turns the cache off
+    version: int | str | None = 1  # change it when `describe` changes; None turns the cache off
     fit_settings: tuple[str, ...] = ()  # settings that `describe` does not depend on
     compare: Compare | None = None
     # The description of a clip's first seconds, or None if that is too little to decide on.

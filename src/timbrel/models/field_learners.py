@@ -1,0 +1,227 @@
+"""Classifiers that learn any field, single- or multi-label, and tune themselves on inner folds.
+
+`targets` is boolean (clips, labels), `groups` holds one number a clip, and probabilities are
+(clips, labels). Settings are chosen by the log loss of held-out clips, after one temperature has
+been fitted to them; the final model keeps that temperature.
+"""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from operator import attrgetter
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import expit, logit, softmax
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC
+
+from timbrel.arrays import Bools, Floats, Ints
+from timbrel.features.checks import check_choice
+from timbrel.integration.stacking import standardisation
+from timbrel.kernels.gram import DistanceKernel, fit_distance_kernel
+from timbrel.models.classifiers import CLASSIFIERS, class_scores
+from timbrel.models.folds import assign_folds, splits
+from timbrel.models.fusion import RULES, fuse_runs, spread
+
+_INNER_FOLDS = 3
+_CERTAIN = 30.0  # the score of a label that training always or never saw
+_PENALTIES = (1e-1, 1e-2, 1e-3)  # of the GLM, per window; falling, for the warm start
+_GLM_TOLERANCE = 2e-3
+_COSTS = (1.0, 10.0, 100.0, 0.1)
+_SHARPNESSES = (0.3, 3.0)  # of the kernel, per median distance
+# Neighbouring windows overlap and differ little, so training takes a few from each clip.
+_WINDOWS_A_CLIP, _WINDOWS_A_CLIP_IN_SEARCH = 24, 8
+_MOST_WINDOWS, _MOST_WINDOWS_FOR_SVC = 200_000, 5_000
+
+
+class LabelModel:
+    """One classifier for a single-label field, or one for each label of a multi-label field.
+
+    Fitting again refits the same classifiers, so that those with a warm start can use it.
+    """
+
+    def __init__(self, estimator: Any, *, multi_label: bool) -> None:
+        self.estimator, self.multi_label = estimator, multi_label
+        self.classifiers: dict[int, Any] = {}
+        self.fitted: list[tuple[int, Any]] = []  # those of the last fit, with their labels
+
+    def fit(self, X: Floats, targets: Bools, **parameters: float) -> Self:
+        self.unlearned = np.where(targets.any(axis=0), _CERTAIN, -_CERTAIN)
+        self.fitted = []
+        with _without_checks():
+            for index, y in enumerate(targets.T if self.multi_label else [targets.argmax(axis=1)]):
+                if (y != y[0]).any():
+                    if index not in self.classifiers:
+                        self.classifiers[index] = clone(self.estimator)
+                    self.classifiers[index].set_params(**parameters).fit(X, y)
+                    self.fitted.append((index, self.classifiers[index]))
+        return self
+
+    def scores(self, X: Floats) -> Floats:
+        """Log odds, or log posteriors up to a constant, shape (rows, labels)."""
+        scores = np.tile(self.unlearned.astype(np.float32), (len(X), 1))
+        with _without_checks():
+            for index, classifier in self.fitted:
+                found = class_scores(classifier, X)
+                if self.multi_label:
+                    scores[:, index] = found[:, 1] - found[:, 0]
+                else:
+                    scores[:] = found.min(axis=1, keepdims=True) - _CERTAIN
+                    scores[:, classifier.classes_] = found
+        return scores
+
+    def linear_weights(self, n_inputs: int) -> Floats:
+        """For linear classifiers, the slopes of `scores`, shape (labels, n_inputs)."""
+        weights = np.zeros((len(self.unlearned), n_inputs), dtype=np.float32)
+        for index, classifier in self.fitted:
+            classes = classifier.classes_
+            rows = [index] if self.multi_label else classes[-len(classifier.coef_) :]
+            weights[rows] = classifier.coef_
+        return weights
+
+
+@contextmanager
+def _without_checks() -> Iterator[None]:
+    """On a few hundred clips, scikit-learn's checks of our own arrays cost more than its fits."""
+    with (
+        config_context(assume_finite=True, skip_parameter_validation=True),
+        warnings.catch_warnings(),
+    ):
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        yield
+
+
+def probabilities(scores: Floats, multi_label: bool) -> Floats:
+    return np.asarray(expit(scores) if multi_label else softmax(scores, axis=1))
+
+
+class _Trial(NamedTuple):
+    loss: float
+    slope: float  # the inverse temperature
+
+
+def _judge(scores: Floats, targets: Bools, multi_label: bool) -> _Trial:
+    def loss(log_slope: float) -> float:
+        p = probabilities(np.exp(log_slope) * scores, multi_label)
+        right = np.where(targets, p, 1 - p) if multi_label else p[targets]
+        return float(-np.log(right + 1e-3).mean())  # a label that a fold lacks must not decide
+
+    best = minimize_scalar(loss, bounds=(-2.5, 2.5), method="bounded", options={"xatol": 0.02})
+    return _Trial(best.fun, float(np.exp(best.x)))
+
+
+def _inner_splits(targets: Bools, groups: Ints) -> list[tuple[Ints, Ints]]:
+    if len(np.unique(groups)) < 2:
+        return []
+    return list(splits(assign_folds(targets, groups, n_folds=_INNER_FOLDS)))
+
+
+class WindowLearner:
+    """Classifies each clip's windows (windows, length), then fuses them by `rule`."""
+
+    def __init__(self, *, multi_label: bool, classifier: str = "glm", rule: str = "sum") -> None:
+        check_choice(classifier, "classifier", CLASSIFIERS)
+        check_choice(rule, "fusion", RULES)
+        self.multi_label, self.classifier, self.rule = multi_label, classifier, rule
+
+    def fit(self, clips: Sequence[Floats], targets: Bools, groups: Ints) -> Self:
+        budget = _MOST_WINDOWS_FOR_SVC if self.classifier == "svc" else _MOST_WINDOWS
+        most = int(np.clip(budget // len(clips), 1, _WINDOWS_A_CLIP))
+        few = [spread(clip, most) for clip in clips]
+        self.mean, self.scale = (part.astype(np.float32) for part in standardisation(few))
+        self.penalty, self.slope = self._search(few, targets, groups)
+        X, counts = self._stacked(few)
+        self.model = self._refit(self._untrained(), X, targets.repeat(counts, 0), self.penalty)
+        return self
+
+    def probabilities(self, clips: Sequence[Floats]) -> Floats:
+        scores = self._fused_scores(self.model, *self._stacked(clips))
+        return probabilities(self.slope * scores, self.multi_label)
+
+    def _search(self, clips: Sequence[Floats], targets: Bools, groups: Ints) -> tuple[float, float]:
+        penalties = _PENALTIES if self.classifier == "glm" else _PENALTIES[:1]
+        if not (inner := _inner_splits(targets, groups)):
+            return penalties[0], 1.0
+        fewer = [spread(clip, _WINDOWS_A_CLIP_IN_SEARCH) for clip in clips]
+        held_out = np.empty((len(penalties), *targets.shape))
+        for train, test in inner:
+            X, counts = self._stacked([fewer[i] for i in train])
+            inherited, model = targets[train].repeat(counts, 0), self._untrained()
+            unseen = self._stacked([clips[i] for i in test])
+            for scores, penalty in zip(held_out, penalties, strict=True):
+                self._refit(model, X, inherited, penalty)
+                scores[test] = self._fused_scores(model, *unseen)
+        trials = [_judge(scores, targets, self.multi_label) for scores in held_out]
+        best, penalty = min(zip(trials, penalties, strict=True))
+        return penalty, best.slope
+
+    def _untrained(self) -> LabelModel:
+        estimator = CLASSIFIERS[self.classifier]()
+        if self.classifier == "glm":
+            estimator.set_params(warm_start=True, tol=_GLM_TOLERANCE, max_iter=100)
+        return LabelModel(estimator, multi_label=self.multi_label)
+
+    def _refit(self, model: LabelModel, X: Floats, targets: Bools, penalty: float) -> LabelModel:
+        tuned = {"C": 1 / (penalty * len(X))} if self.classifier == "glm" else {}
+        return model.fit(X, targets, **tuned)
+
+    def _stacked(self, clips: Sequence[Floats]) -> tuple[Floats, Ints]:
+        rows = np.concatenate(clips, dtype=np.float32)
+        rows -= self.mean
+        rows /= self.scale
+        return rows, np.array([len(clip) for clip in clips])
+
+    def _fused_scores(self, model: LabelModel, X: Floats, counts: Ints) -> Floats:
+        posteriors = probabilities(model.scores(X), self.multi_label)
+        fused = fuse_runs(posteriors, counts, rule=self.rule, multi_label=self.multi_label)
+        fused = np.clip(fused, 1e-12, 1 - 1e-12)
+        return np.asarray(logit(fused) if self.multi_label else np.log(fused))
+
+
+class _Candidate(NamedTuple):
+    trial: _Trial
+    cost: float
+    gram: Floats
+    kernel: DistanceKernel
+
+
+class DistanceLearner:
+    """A support vector classifier on the kernel `exp(-gamma distance)`, repaired if indefinite.
+
+    The inner folds choose first the cost C, at `gamma = 1 / median distance`, and then gamma.
+    """
+
+    def __init__(self, *, multi_label: bool) -> None:
+        self.multi_label = multi_label
+
+    def fit(self, distances: Floats, targets: Bools, groups: Ints) -> Self:
+        """Learn from the distances (clips, clips) among the training clips."""
+        inner = _inner_splits(targets, groups)
+        self.model = LabelModel(SVC(kernel="precomputed"), multi_label=self.multi_label)
+
+        def tried(cost: float, gram: Floats, kernel: DistanceKernel) -> _Candidate:
+            scores = np.zeros(targets.shape)
+            for train, test in inner:
+                self.model.fit(gram[np.ix_(train, train)], targets[train], C=cost)
+                scores[test] = self.model.scores(gram[np.ix_(test, train)])
+            trial = _judge(scores, targets, self.multi_label) if inner else _Trial(0.0, 1.0)
+            return _Candidate(trial, cost, gram, kernel)
+
+        usual = fit_distance_kernel(distances)
+        best = min((tried(cost, *usual) for cost in _COSTS), key=attrgetter("trial.loss"))
+        for sharpness in _SHARPNESSES:
+            other = tried(best.cost, *fit_distance_kernel(distances, sharpness=sharpness))
+            best = min(best, other, key=attrgetter("trial.loss"))
+        self.slope, self.cost, self.kernel = best.trial.slope, best.cost, best.kernel
+        self.model.fit(best.gram, targets, C=best.cost)
+        return self
+
+    def probabilities(self, distances: Floats) -> Floats:
+        """From the distances (clips, training clips)."""
+        scores = self.model.scores(self.kernel.rows(distances))
+        return probabilities(self.slope * scores, self.multi_label)

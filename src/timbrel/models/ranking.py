@@ -1,0 +1,114 @@
+"""Consensus sensitivity ranking of short-time features (Ahrendt 2006, section 3.2.1)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.linear_model import LogisticRegression
+
+from timbrel.arrays import Bools, Floats, Ints
+from timbrel.errors import InputError
+from timbrel.features.checks import check_count
+from timbrel.integration.stacking import fit_dynamic_pca
+from timbrel.integration.windows import checked_sequences
+from timbrel.models.field_learners import LabelModel, probabilities
+from timbrel.models.fusion import spread
+
+_WINDOWS_A_SEQUENCE = 4
+_WINDOWS_DIFFERENTIATED = 200
+_PENALTY = 1e-2
+_PCA_DRAWS = 1000
+
+
+def sensitivities(
+    weights: Floats, posteriors: Floats, *, n_features: int, multi_label: bool = False
+) -> Floats:
+    """The mean of `|dP(c) / dx|` over windows and classes, summed over each feature's lags.
+
+    `weights` (classes, lags x n_features) are a GLM's, as they act on the stacked features, and
+    `posteriors` are (windows, classes). The derivative is `P_c (w_c - sum_j P_j w_j)`, or
+    `P_c (1 - P_c) w_c` where each label has a GLM of its own.
+    """
+    if multi_label:
+        total = (posteriors * (1 - posteriors)).mean(axis=0) @ np.abs(weights)
+    else:
+        expected = posteriors @ weights
+        parts = [p @ np.abs(w - expected) for p, w in zip(posteriors.T, weights, strict=True)]
+        total = np.sum(parts, axis=0) / len(posteriors)
+    return np.asarray(total.reshape(-1, n_features).sum(axis=0) / len(weights))
+
+
+def consensus_order(orders: ArrayLike) -> Ints:
+    """One order of the features from several runs' orders (runs, features), each best first.
+
+    Place j goes to the unplaced feature that the most runs put in place j or better. Ties go to
+    the better mean place, then to the lower index.
+    """
+    runs = np.asarray(orders)
+    if runs.ndim != 2 or not len(runs) or (np.sort(runs) != np.arange(runs.shape[1])).any():
+        raise InputError("orders must hold, for each run, every feature's index once")
+    places = np.argsort(runs, axis=1)
+    unplaced = np.argsort(places.mean(axis=0), kind="stable").tolist()
+    order = [
+        unplaced.pop(int((places[:, unplaced] <= place).sum(axis=0).argmax()))
+        for place in range(runs.shape[1])
+    ]
+    return np.array(order)
+
+
+class Ranking(NamedTuple):
+    order: Ints  # the features, best first
+    sensitivity: Floats  # by feature: the mean over the runs
+    mean_place: Floats  # by feature, counted from 1
+
+
+def rank_features(
+    sequences: Sequence[ArrayLike],
+    targets: Bools,
+    groups: Ints | None = None,
+    *,
+    length: int = 1,
+    multi_label: bool = False,
+    n_runs: int = 50,
+    n_components: int = 50,
+    seed: int = 0,
+) -> Ranking:
+    """Rank the D columns of frame sequences (frames, D) by their use for `targets`.
+
+    Windows of `length` frames are stacked and reduced by simple PCA. Each run fits a GLM to a
+    random two thirds of the groups, and sorts the standardised features by their sensitivity.
+    """
+    check_count(n_runs, "the number of runs")
+    checked = checked_sequences(sequences)
+    targets = np.asarray(targets, dtype=bool)
+    groups = np.arange(len(checked)) if groups is None else np.asarray(groups)
+    if targets.ndim != 2 or not len(targets) == len(groups) == len(checked):
+        raise InputError(f"expected targets (n, labels) and n groups for n = {len(checked)}")
+    pca = fit_dynamic_pca(
+        checked, length=length, n_components=n_components, n_draws=_PCA_DRAWS, seed=seed
+    )
+    projected = [spread(pca.project(z), _WINDOWS_A_SEQUENCE) for z in checked]
+    owners = np.repeat(np.arange(len(checked)), [len(part) for part in projected])
+    X = np.concatenate(projected)
+    scale = X.std(axis=0)
+    X, basis = X / scale, (pca.basis / scale).astype(np.float32)
+
+    rng, artists = np.random.default_rng(seed), np.unique(groups)
+    found = []
+    for _ in range(n_runs):
+        drawn = rng.permutation(artists)[: max(2, 2 * len(artists) // 3)]
+        rows = np.flatnonzero(np.isin(groups[owners], drawn))
+        glm = LogisticRegression(C=1 / (_PENALTY * len(rows)), tol=1e-3)
+        model = LabelModel(glm, multi_label=multi_label).fit(X[rows], targets[owners[rows]])
+        found.append(
+            sensitivities(
+                model.linear_weights(X.shape[1]) @ basis.T,
+                probabilities(model.scores(spread(X[rows], _WINDOWS_DIFFERENTIATED)), multi_label),
+                n_features=checked[0].shape[1],
+                multi_label=multi_label,
+            )
+        )
+    orders = np.argsort(-np.array(found), axis=1, kind="stable")
+    places = np.argsort(orders, axis=1) + 1
+    return Ranking(consensus_order(orders), np.mean(found, axis=0), places.mean(axis=0))

@@ -1,0 +1,148 @@
+"""From files or signals to what a system keeps of them, through the cache and the workers."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache as computed_once
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from timbrel.arrays import Floats
+from timbrel.errors import AudioError, InputError
+from timbrel.features.checks import check_count, finite_array
+from timbrel.systems import cache
+from timbrel.systems.declaration import Audio, Clip, Description, Signal, Source, System
+from timbrel.workers import Failure, run_all
+
+Progress = Callable[[int, int], None]  # called with the clips done and their total
+
+_CLIPS_BETWEEN_TRIMS = 500
+_release = computed_once(partial(version, "timbrel"))
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where clips are analysed; see `workers.run_all`."""
+
+    count: int | None = None
+    cluster: str | None = None
+    on_progress: Progress | None = None
+
+
+def as_clip(item: Any, *, sr: int | None = None) -> Clip:
+    """A path, a `Source`, a pair `(y, sr)`, or samples at the rate `sr`."""
+    if isinstance(item, Source):
+        return item
+    if isinstance(item, str | os.PathLike):
+        return Source(os.fspath(item))
+    y, rate = item if isinstance(item, tuple) and len(item) == 2 else (item, sr)
+    if rate is None:
+        raise InputError("samples need their rate: give a pair (y, sr)")
+    check_count(rate, "a signal's sample rate")
+    return Signal(finite_array(y, "a signal", "samples"), rate)
+
+
+def name_of(clips: Sequence[Clip], row: int) -> str:
+    clip = clips[row]
+    return clip.path if isinstance(clip, Source) else f"clip {row}"
+
+
+def open_audio(clip: Clip, *, sr: int, seconds: float | None = None) -> Audio:
+    """The clip at `sr` Hz; of a clip longer than `seconds`, that much from its middle."""
+    if isinstance(clip, Signal):
+        return Audio(sr, partial(_resampled_middle, clip, sr, seconds))
+    key = (_release(), clip.recording, clip.start, clip.end, seconds, sr)
+    decode = partial(_decoded_middle, clip, sr, seconds)
+    return Audio(sr, decode, clip, key if clip.recording else None)
+
+
+def _resampled_middle(signal: Signal, sr: int, seconds: float | None) -> Floats:
+    import soxr
+
+    y = signal.y
+    if seconds and (excess := len(y) - round(seconds * signal.sr)) > 0:
+        y = y[excess // 2 : excess // 2 + len(y) - excess]
+    y = np.ascontiguousarray(y, dtype=np.float32)
+    return y if signal.sr == sr else soxr.resample(y, signal.sr, sr)
+
+
+def _decoded_middle(source: Source, sr: int, seconds: float | None) -> Floats:
+    from timbrel.audio.decode import AudioFile, joined
+
+    start, end = source.start, np.inf if source.end is None else source.end
+    with AudioFile(source.path) as file:
+        if seconds:
+            # A clip that is only just too long is read from its start, which needs no seek.
+            if (excess := min(end, file.stated_seconds) - start - seconds) > 2:
+                middle = start + excess / 2
+                y = joined(file.blocks(sr=sr, start=middle, end=middle + seconds))
+                if len(y) > 0.9 * seconds * sr:  # else the header overstated the length
+                    return y
+            end = min(end, start + seconds)
+        y = joined(file.blocks(sr=sr, start=start, end=end))
+    if not len(y):
+        raise AudioError("no audio that can be decoded")
+    return y
+
+
+def identified(clip: Clip) -> Clip:
+    """The clip with its recording's id, under which the cache knows it."""
+    if isinstance(clip, Signal) or clip.recording:
+        return clip
+    from timbrel.audio.identity import recording_id
+
+    with suppress(AudioError, OSError):  # decoding will say what is wrong
+        return clip._replace(recording=recording_id(clip.path))
+    return clip
+
+
+def description_key(system: System, clip: Clip) -> tuple[object, ...] | None:
+    audio = open_audio(clip, sr=system.sr, seconds=system.seconds)
+    if audio.cache_key is None or system.version is None:
+        return None
+    settings = sorted(
+        item for item in system.settings.items() if item[0] not in system.fit_settings
+    )
+    return (*audio.cache_key, system.name, system.version, settings)
+
+
+def _describe(system: System, job: tuple[int, Clip]) -> Description:
+    clip = job[1] if system.version is None else identified(job[1])
+
+    def compute() -> Description:
+        audio = open_audio(clip, sr=system.sr, seconds=system.seconds)
+        description = system.describe(audio, system.settings)
+        if not all(np.isfinite(array).all() for array in description.values()):
+            raise AudioError(f"{system.name} finds NaN or infinity in its features")
+        return description
+
+    return cache.remembered(description_key(system, clip), compute)
+
+
+def describe_all(
+    system: System, clips: Sequence[Clip], workers: Workers
+) -> tuple[dict[int, Description], dict[int, str]]:
+    """By rising row: the description of each clip that can be used, and why the others cannot."""
+    found: dict[int, Description] = {}
+    reasons: dict[int, str] = {}
+    for row, clip in enumerate(clips):
+        if (key := description_key(system, clip)) and (stored := cache.get(key)) is not None:
+            found[row] = stored
+    jobs = [(row, clip) for row, clip in enumerate(clips) if row not in found]
+    report = workers.on_progress or (lambda done, total: None)
+    report(len(found), len(clips))
+    describe = partial(_describe, system)
+    outcomes = run_all(describe, jobs, workers=workers.count, cluster=workers.cluster)
+    for done, ((row, _), outcome) in enumerate(outcomes, start=1):
+        if isinstance(outcome, Failure):
+            reasons[row] = outcome.reason
+        else:
+            found[row] = outcome
+        if done == len(jobs) or done % _CLIPS_BETWEEN_TRIMS == 0:
+            cache.trim()
+        report(len(found) + len(reasons), len(clips))
+    return dict(sorted(found.items())), dict(sorted(reasons.items()))

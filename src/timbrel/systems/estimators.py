@@ -1,0 +1,142 @@
+"""Named feature sets and systems as scikit-learn estimators.
+
+`X` is a list of paths, of pairs `(y, sr)`, or of mono signals at `input_sr`. `workers` is the
+number of processes that analyse them: 0 for this one, None for one a core. A clip that cannot be
+used is an error here, since scikit-learn expects a row for each.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from timbrel.arrays import Floats
+from timbrel.errors import AudioError, InputError
+from timbrel.features.estimators import ClipTransformer
+from timbrel.features.spectrum import SAMPLE_RATE
+from timbrel.systems import catalogue, extraction, training
+from timbrel.systems.clips import Workers, as_clip, describe_all, identified, name_of
+from timbrel.systems.declaration import Clip, Description, FeatureSet, Settings, System
+from timbrel.workers import Failure
+
+
+def _clips(X: Iterable[Any], sr: int) -> list[Clip]:
+    if isinstance(X, str | os.PathLike) or not (clips := [as_clip(item, sr=sr) for item in X]):
+        raise InputError("give a list of one or more paths or signals")
+    return clips
+
+
+class FeatureExtractor(ClipTransformer):
+    """Clips to a table (clips, length) of the named sets side by side.
+
+    With `per_frame`, to a list of sequences (frames, length), as the integrators and
+    `LateFusionClassifier` take them. Sets that draw on data, as templates do, draw at `fit`.
+    """
+
+    def __init__(
+        self,
+        features: Sequence[str | FeatureSet] | str = "mar",
+        *,
+        per_frame: bool = False,
+        settings: Settings | None = None,
+        sr: int | None = None,
+        input_sr: int = SAMPLE_RATE,
+        workers: int | None = 0,
+    ) -> None:
+        self.features = features
+        self.per_frame = per_frame
+        self.settings = settings
+        self.sr = sr
+        self.input_sr = input_sr
+        self.workers = workers
+
+    def fit(self, X: Iterable[Any], y: object = None) -> Self:
+        names = self.features.split(",") if isinstance(self.features, str) else self.features
+        sets = extraction.configured(
+            names, per_frame=self.per_frame, sr=self.sr, settings=self.settings
+        )
+        self.sets_ = extraction.prepared(sets, _clips(X, self.input_sr))
+        return self
+
+    def transform(self, X: Iterable[Any]) -> Floats | list[Floats]:
+        check_is_fitted(self)
+        clips, workers = _clips(X, self.input_sr), Workers(self.workers)
+        outcomes = extraction.extract_all(
+            self.sets_, clips, per_frame=self.per_frame, workers=workers
+        )
+        sequences = []
+        for row, outcome in enumerate(outcomes):
+            if isinstance(outcome, Failure):
+                raise AudioError(f"{name_of(clips, row)}: {outcome.reason}")
+            sequences.append(extraction.side_by_side(outcome).values)
+        return sequences if self.per_frame else np.concatenate(sequences)
+
+
+class SystemClassifier(ClassifierMixin, BaseEstimator):
+    """A whole system, from clips to labels. The features of files are cached between fits.
+
+    `y` holds a label a clip, or a 0/1 matrix (clips, labels) for a multi-label field. `settings`
+    changes the system's own, as in `{"order": 2}`. `groups` keeps artists together in the inner
+    folds that tune it.
+    """
+
+    def __init__(
+        self,
+        system: str | System = "mar",
+        *,
+        settings: Settings | None = None,
+        input_sr: int = SAMPLE_RATE,
+        workers: int | None = 0,
+    ) -> None:
+        self.system = system
+        self.settings = settings
+        self.input_sr = input_sr
+        self.workers = workers
+
+    def fit(self, X: Iterable[Any], y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        self.system_ = catalogue.system(self.system).with_settings(**(self.settings or {}))
+        clips, labels = _clips(X, self.input_sr), np.asarray(y)
+        artists = np.arange(len(clips)) if groups is None else np.asarray(groups)
+        if not (len(clips),) == labels.shape[:1] == artists.shape:
+            raise InputError(f"expected a label and a group for each of the {len(clips)} clips")
+        training.check_size(self.system_, len(clips))
+        check_classification_targets(labels)
+        self.multi_label_ = labels.ndim == 2
+        self.classes_ = np.arange(labels.shape[1]) if self.multi_label_ else np.unique(labels)
+        targets = labels.astype(bool) if self.multi_label_ else labels[:, None] == self.classes_
+        numbers = np.unique(artists, return_inverse=True)[1]
+        clips = [identified(clip) for clip in clips]
+        described = self._describe(clips)
+        self.compared_with_ = described if self.system_.compare else []
+        self.model_ = training.fit(
+            self.system_,
+            training.prepared(self.system_, clips, described),
+            training.Labels(targets, numbers, self.multi_label_),
+        )
+        return self
+
+    def predict_proba(self, X: Iterable[Any]) -> Floats:
+        check_is_fitted(self)
+        described = self._describe(_clips(X, self.input_sr))
+        return self.model_(training.prepared_unseen(self.system_, described, self.compared_with_))
+
+    def predict(self, X: Iterable[Any]) -> Any:
+        p = self.predict_proba(X)
+        return (p >= 0.5).astype(int) if self.multi_label_ else self.classes_[p.argmax(axis=1)]
+
+    def _describe(self, clips: Sequence[Clip]) -> list[Description]:
+        described, reasons = describe_all(self.system_, clips, Workers(self.workers))
+        for row, reason in reasons.items():
+            raise AudioError(f"{name_of(clips, row)}: {reason}")
+        return list(described.values())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.classifier_tags.multi_label = True
+        return tags
