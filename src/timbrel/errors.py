@@ -11,3 +11,11 @@ class InputError(TimbrelError, ValueError):
 
 class AudioError(InputError):
     """A file holds no usable audio, or too little of it. In a batch this costs only that file."""
+
+
+class FilterError(InputError):
+    """A `where` condition cannot be read."""
+
+
+class TooFewLabelsError(TimbrelError):
+    """A field does not have enough labels to be learned."""

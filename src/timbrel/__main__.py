@@ -1,0 +1,5 @@
+import sys
+
+from timbrel.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,153 @@
+"""Finding the music under a folder: each real file once, without the clutter around it."""
+
+import logging
+import os
+import stat
+import unicodedata
+from collections.abc import Iterator, Set
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from timbrel.errors import InputError
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+log = logging.getLogger(__name__)
+
+IGNORE_FILE = ".timbrelignore"
+_AUDIO_SUFFIXES = (
+    *(".aac", ".aif", ".aifc", ".aiff", ".alac", ".ape", ".asf", ".au", ".caf", ".dsf", ".flac"),
+    *(".m4a", ".m4b", ".mka", ".mp2", ".mp3", ".mp4", ".mpc", ".oga", ".ogg", ".opus", ".snd"),
+    *(".tta", ".w64", ".wav", ".wave", ".webm", ".wma", ".wv"),
+)
+# Folder names that begin like these hold deleted files, old versions or other programs' data.
+_CLUTTER_FOLDERS = (
+    *("#recycle", "#snapshot", "$recycle.bin", ".appledouble", ".git", ".snapshot", ".stversions"),
+    *(".trash", "@eadir", "__macosx", "system volume information"),
+)
+_IGNORE_FILE_BYTES = 1 << 20
+_Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]  # each with the folder that it is relative to
+
+
+class Found(NamedTuple):
+    path: str
+    size: int  # -1 for a link that leads nowhere
+    mtime_ns: int
+
+
+class Folder(NamedTuple):
+    music: list[Found]
+    cue_sheets: list[str]
+
+
+def outermost(path: str, roots: Set[str]) -> str | None:
+    """The highest of `roots` that is `path` or holds it."""
+    highest = None
+    while True:
+        if path in roots:
+            highest = path
+        path, name = os.path.split(path)
+        if not name:
+            return highest
+
+
+def walk(target: str, roots: Set[str]) -> Iterator[Folder]:
+    """The music at or under `target`, a folder at a time. `roots` must cover `target`.
+
+    Links are followed last, and only to places outside `roots`: so a file is known by its real
+    name where it has one in the collection, and loops end.
+    """
+    top = outermost(target, roots) or target
+    rules: _Rules = ()
+    for parent in reversed(Path(target).parents):
+        if parent.is_relative_to(top) and (parent / IGNORE_FILE).is_file():
+            rules += _read_rules(str(parent))
+    if _ignored(target + os.sep * Path(target).is_dir(), rules):
+        return
+    if not Path(target).is_dir():
+        yield Folder(_found(target), [str(cue) for cue in Path(target).parent.glob("*.[cC]ue")])
+        return
+    folders = [(target, rules)]
+    links: list[tuple[str, _Rules]] = []
+    while folders:
+        yield _list(*folders.pop(), folders, links)
+    seen: set[str] = set()
+    file_links = []
+    while folders or links:
+        path, rules = (folders or links).pop()
+        real = os.path.realpath(path)
+        if not Path(path).is_dir():
+            file_links.append((path, real))
+        elif not (real in seen or outermost(real, roots) or Path(target).is_relative_to(real)):
+            seen.add(real)
+            yield _list(path, rules, folders, links)
+    for path, real in file_links:
+        met = real in seen or str(Path(real).parent) in seen or outermost(real, roots)
+        if _is_audio(Path(path).name) and not (met and _is_audio(real) and Path(real).exists()):
+            seen.add(real)
+            yield Folder(_found(path), [])
+
+
+def _list(
+    folder: str, rules: _Rules, folders: list[tuple[str, _Rules]], links: list[tuple[str, _Rules]]
+) -> Folder:
+    """A folder's own files. Its subfolders and links are added to the lists given."""
+    listed = Folder([], [])
+    try:
+        with os.scandir(folder) as listing:
+            entries = {entry.name: entry for entry in listing}
+    except OSError as error:
+        log.warning("Cannot look into %s: %s.", folder, error.strerror)
+        return listed
+    if IGNORE_FILE in entries:
+        rules += _read_rules(folder)
+    for name in sorted(entries):
+        entry = entries[name]
+        if rules and _ignored(entry.path + os.sep * Path(entry).is_dir(), rules):
+            continue
+        if entry.is_symlink():
+            links.insert(0, (entry.path, rules))
+        elif entry.is_dir():
+            if not name.lower().startswith(_CLUTTER_FOLDERS):
+                folders.append((entry.path, rules))
+        elif _is_audio(name):
+            listed.music.extend(_found(entry.path))
+        elif name.lower().endswith(".cue") and not name.startswith("._") and entry.is_file():
+            listed.cue_sheets.append(entry.path)
+    return listed
+
+
+def _is_audio(name: str) -> bool:
+    return name.lower().endswith(_AUDIO_SUFFIXES) and not name.startswith("._")
+
+
+def _found(path: str) -> list[Found]:
+    """The file, unless it is a pipe or a device, on which reading would wait for ever."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 - a Path for each file would double a rescan's time
+    except OSError:
+        return [Found(path, -1, 0)] if os.path.lexists(path) else []
+    return [Found(path, status.st_size, status.st_mtime_ns)] if stat.S_ISREG(status.st_mode) else []
+
+
+def _read_rules(folder: str) -> _Rules:
+    from pathspec import GitIgnoreSpec
+
+    from timbrel.text import read_text
+
+    path = Path(folder, IGNORE_FILE)
+    lines = unicodedata.normalize("NFC", read_text(path, limit=_IGNORE_FILE_BYTES)).splitlines()
+    try:
+        return ((os.path.join(folder, ""), GitIgnoreSpec.from_lines(lines)),)  # noqa: PTH118
+    except ValueError as error:
+        raise InputError(f"{path}: {error}. Patterns are written as in .gitignore.") from None
+
+
+def _ignored(path: str, rules: _Rules) -> bool:
+    """The nearest file that has a word on this path decides, as with Git."""
+    for folder, spec in reversed(rules):
+        verdict = spec.check_file(unicodedata.normalize("NFC", path.removeprefix(folder))).include
+        if verdict is not None:
+            return bool(verdict)
+    return False

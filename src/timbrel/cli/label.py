@@ -1,0 +1,192 @@
+"""`label`, and the `labels` commands that list, rename, merge, export and import them."""
+
+from typing import Literal
+
+import click
+
+from timbrel.cli.common import (
+    count_option,
+    format_option,
+    library_option,
+    open_library,
+    where_option,
+)
+
+
+@click.command()
+@click.argument("field")
+@click.argument("value")
+@click.argument("named", nargs=-1, metavar="[TRACK]...")
+@click.option("--add", is_flag=True, help="Keep the labels that the tracks have.")
+@click.option("--remove", is_flag=True, help="Take this label away, even if a tag gives it.")
+@where_option
+@library_option
+def label(
+    field: str, value: str, named: tuple[str, ...], add: bool, remove: bool, where: tuple[str, ...]
+) -> None:
+    """Give tracks a label of your own.
+
+    Your word outranks a tag, and no file is changed. TRACK is a file, a folder, search words or
+    id:NUMBER. Join several labels with ';'.
+
+    \b
+    Examples:
+      timbrel label genre Jazz ~/Music/Mingus
+      timbrel label mood Calm --remove --where artist=Motörhead
+    """
+    from timbrel.cli.output import counted, say
+    from timbrel.library.label_names import join_labels
+
+    if add and remove:
+        raise click.UsageError("Give --add or --remove, not both.")
+    if not (named or where):
+        raise click.UsageError("Name some tracks, or choose them with --where.")
+    how: Literal["set", "add", "remove"] = "add" if add else "remove" if remove else "set"
+    count = open_library().label(field, value, *named, how=how, where=where)
+    verb = {"set": "Set", "add": "Added", "remove": "Removed"}[how]
+    say(f"{verb} {field} {join_labels([value]) or '(no label)'}: {counted(count, 'track')}.")
+
+
+@click.group()
+@library_option
+def labels() -> None:
+    """List, rename, merge, export and import labels.
+
+    \b
+    Example:
+      timbrel labels list genre
+    """
+
+
+@labels.command("list")
+@click.argument("field", required=False)
+@click.option("--tracks", is_flag=True, help="A row for each track, as `learn --labels` reads.")
+@where_option
+@format_option
+@library_option
+def list_labels(
+    field: str | None, tracks: bool, where: tuple[str, ...], output_format: str
+) -> None:
+    """Count the tracks of each label.
+
+    \b
+    Examples:
+      timbrel labels list
+      timbrel labels list genre --tracks --format csv > genre.csv
+    """
+    from collections import Counter
+
+    from timbrel.cli.output import emit
+
+    library = open_library()
+    fields = [field] if field else [name for name in library.fields() if name != "artist"]
+    found = [row for name in fields for row in library.labels(name, where=where)]
+    if tracks:
+        emit(found, output_format, ["field", "labels", "source", "artist", "title", "path"])
+    else:
+        counts = Counter((row.field, label) for row in found for label in row.labels)
+        ordered = sorted(counts.most_common(), key=lambda item: item[0][0])
+        columns = ["field", "label", "tracks"]
+        rows = (dict(zip(columns, (*key, count), strict=True)) for key, count in ordered)
+        emit(rows, output_format, columns)
+
+
+@labels.command("next")
+@click.argument("field")
+@count_option(20, "How many tracks to pick.")
+@where_option
+@format_option
+@library_option
+def next_to_label(field: str, n: int, where: tuple[str, ...], output_format: str) -> None:
+    """Pick the tracks most worth labelling.
+
+    At first they are spread over the collection; later they are those that the model is unsure of.
+
+    \b
+    Example:
+      timbrel labels next mood -n 30
+    """
+    from timbrel.cli.output import emit
+
+    found = open_library().worth_labelling(field, n=n, where=where)
+    emit(found, output_format, ["id", "artist", "title", "path"])
+
+
+@labels.command()
+@click.argument("field")
+@click.argument("old", nargs=-1, required=True)
+@click.argument("new")
+@library_option
+def merge(field: str, old: tuple[str, ...], new: str) -> None:
+    """Rename a label, or merge several into the last one named.
+
+    Tags and folders are read that way from now on, and no file is changed. A NEW of '' drops them.
+
+    \b
+    Examples:
+      timbrel labels rename genre "Rap" "Hip-Hop"
+      timbrel labels merge genre "Hard Rock" "Classic Rock" Rock
+    """
+    from timbrel.cli.output import counted, say
+
+    count = open_library().merge_labels(field, *old, into=new)
+    say(f"{', '.join(old)} is now {new or 'no label'}: {counted(count, 'track')}.")
+
+
+labels.add_command(merge, "rename")
+
+
+@labels.command()
+@click.argument("field")
+@click.argument("named", nargs=-1, metavar="[TRACK]...")
+@where_option
+@library_option
+def reset(field: str, named: tuple[str, ...], where: tuple[str, ...]) -> None:
+    """Take back your own labels, so that tags count again.
+
+    \b
+    Example:
+      timbrel labels reset genre ~/Music/Mingus
+    """
+    from timbrel.cli.output import counted, say
+
+    count = open_library().reset_labels(field, *named, where=where)
+    say(f"Reset {field}: {counted(count, 'track')}.")
+
+
+@labels.command()
+@click.argument("file", type=click.Path(dir_okay=False))
+@library_option
+def export(file: str) -> None:
+    """Save all of your own labels and renames.
+
+    \b
+    Example:
+      timbrel labels export labels.json
+    """
+    from timbrel.cli.output import counted, say
+
+    say(f"Wrote {counted(open_library().export_labels(file), 'label')} to {file}.")
+
+
+@labels.command("import")
+@click.argument("file", type=click.Path(dir_okay=False))
+@library_option
+def import_labels(file: str) -> None:
+    """Read an export into this library.
+
+    Tracks are found by their audio, so the files may have moved. Scan them first.
+
+    \b
+    Example:
+      timbrel labels import labels.json
+    """
+    from timbrel.cli.output import counted, say
+
+    count, unmatched = open_library().import_labels(file)
+    say(f"Imported {counted(count, 'label')}.")
+    if unmatched:
+        say(f"No track was found for {len(unmatched):,}, such as {'; '.join(unmatched[:5])}.")
+        say("Scan that music and import again.")
+    if unmatched and not count:
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,174 @@
+"""`learn`, `suggest` and `audit`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from timbrel.cli.common import (
+    count_option,
+    folders_option,
+    format_option,
+    labels_file_option,
+    library_option,
+    open_library,
+    precision_option,
+    where_option,
+)
+
+if TYPE_CHECKING:
+    from timbrel.library.records import FieldReport
+    from timbrel.library.suggestions import Suggestions
+
+_NAMES_SHOWN = 10
+
+
+def print_report(report: "FieldReport", *, most_labels: int | None = None) -> None:
+    from timbrel.cli.output import counted, emit, show
+
+    low, high = report.interval
+    show(
+        f"{report.field}: {counted(len(report.labels), 'label')} learned from "
+        f"{counted(report.tracks, 'track')}{', several to a track' * report.multi_label}."
+    )
+    show(
+        f"On {report.grouped_by}s it has not heard, its top label is right {report.accuracy:.1%} "
+        f"of the time (95% interval {low:.0%} to {high:.0%}; guessing gets {report.baseline:.0%})."
+    )
+    if report.multi_label:
+        show(f"Mean average precision: {report.mean_average_precision:.1%}.")
+    if report.ungrouped > report.tracks / 10:
+        show(
+            f"{counted(report.ungrouped, 'track')} had no {report.grouped_by} to be grouped by, "
+            "so the figures may be too high."
+        )
+    show("")
+    emit(report.labels[:most_labels], "table", ["label", "tracks", "precision", "recall"])
+    show("")
+    if report.confusions:
+        pairs = (f"{c.label} taken for {c.taken_for} ({c.tracks})" for c in report.confusions)
+        show(f"Commonest confusions: {', '.join(pairs)}.")
+    if report.left_out:
+        more = len(report.left_out) - _NAMES_SHOWN
+        names = ", ".join(report.left_out[:_NAMES_SHOWN]) + f" and {more:,} more" * (more > 0)
+        show(f"Left out, with one track each: {names}.")
+
+
+def describe_rule(found: "Suggestions", precision: float | None) -> str:
+    rule = found.rule
+    if precision and not rule.coverage:
+        return f"No threshold is right {precision:.0%} of the time, so nothing is suggested."
+    if not rule.coverage:
+        return "The model is sure of too little to suggest anything. More labels would help."
+    return (
+        f"At a confidence of {rule.threshold:.2f} or more, {rule.precision:.0%} of suggestions "
+        f"were right on unheard artists, and {rule.coverage:.0%} of tracks got one."
+    )
+
+
+@click.command()
+@click.argument("field")
+@labels_file_option
+@folders_option
+@click.option(
+    "--system",
+    default="default",
+    metavar="NAME",
+    help="A published system to learn with: meanvar, meancov, fc, dar, mar, ppk-gauss, ppk-gmm, "
+    "ppk-mar, kl, convolution or grecu2009.",
+)
+@where_option
+@format_option
+@library_option
+def learn(
+    field: str,
+    labels_file: Path | None,
+    folders: bool | None,
+    system: str,
+    where: tuple[str, ...],
+    output_format: str,
+) -> None:
+    """Learn a field, and report its accuracy on unheard artists.
+
+    FIELD is any name. genre, mood and artist read their labels from tags.
+
+    \b
+    Examples:
+      timbrel learn genre
+      timbrel learn energy --labels energy.csv
+    """
+    from timbrel.cli.output import emit, progress
+
+    if labels_file and folders:
+        raise click.UsageError("Give --labels or --folders, not both.")
+    with progress("Analysing") as on_progress:
+        report = open_library().learn(
+            field,
+            labels_file=labels_file,
+            folders=folders,
+            system=system,
+            where=where,
+            on_progress=on_progress,
+        )
+    if output_format == "table":
+        print_report(report)
+    else:
+        emit([report] if output_format == "json" else report.labels, output_format, [])
+
+
+@click.command()
+@click.argument("field")
+@click.option(
+    "--by",
+    type=click.Choice(["track", "album"]),
+    default="track",
+    help="With album, an album's tracks are judged together.",
+)
+@precision_option
+@where_option
+@format_option
+@library_option
+def suggest(
+    field: str,
+    by: Literal["track", "album"],
+    precision: float | None,
+    where: tuple[str, ...],
+    output_format: str,
+) -> None:
+    """Suggest labels for the tracks that have none.
+
+    Where the model is unsure, `labels` is empty. Nothing is written; see `timbrel tag`.
+
+    \b
+    Example:
+      timbrel suggest genre --by album --precision 0.9
+    """
+    from timbrel.cli.output import counted, emit, say
+
+    found = open_library().suggest(field, by=by, precision=precision, where=where)
+    emit(found, output_format, ["labels", "confidence", "artist", "title", "path"])
+    if found:
+        sure = len(found) - found.unsure
+        say(f"Suggested for {sure:,} of {counted(len(found), 'track')} ({sure / len(found):.0%}).")
+        say(describe_rule(found, precision))
+    else:
+        say("No unlabelled track matches." if where else f"Every track has a {field} already.")
+
+
+@click.command()
+@click.argument("field")
+@count_option(20, "How many tracks to list.")
+@where_option
+@format_option
+@library_option
+def audit(field: str, n: int, where: tuple[str, ...], output_format: str) -> None:
+    """List labels that disagree with the sound.
+
+    \b
+    Example:
+      timbrel audit genre -n 50
+    """
+    from timbrel.cli.output import emit
+
+    found = open_library().audit(field, n=n, where=where)
+    emit(found, output_format, ["doubt", "labels", "suggested", "artist", "title", "path"])

@@ -1,0 +1,93 @@
+"""The `timbrel` command: its subcommands, and how errors reach the user."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from timbrel import __version__
+from timbrel.cli import label, learn, organise, scan, similar
+from timbrel.cli.common import library_option
+from timbrel.errors import FilterError, TimbrelError
+
+_ALIASES = {"organize": "organise", "analyse": "scan", "analyze": "scan"}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return super().get_command(ctx, _ALIASES.get(cmd_name, cmd_name))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from timbrel.cli.output import notes_shown
+
+        with notes_shown():
+            result = super().invoke(ctx)
+        sys.stdout.flush()  # here click can still meet a closed pipe quietly
+        return result
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        organise.organise,
+        scan.scan,
+        scan.tracks,
+        scan.forget,
+        learn.learn,
+        learn.suggest,
+        learn.audit,
+        label.label,
+        label.labels,
+        similar.similar,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="timbrel")
+@library_option
+def timbrel() -> None:
+    """Organise music by how it sounds.
+
+    \b
+    Start with:
+      timbrel organise ~/Music
+      timbrel organise --demo
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns 0 when the job was done, 1 when it could not be, and 2 for a wrong call."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    try:
+        return int(timbrel.main(arguments, prog_name="timbrel", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message(), err=True)
+        return 2
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "timbrel"
+        return _fail(f"{error.format_message()} See `{command} --help`.", 2)
+    except click.Abort:
+        return _fail("Stopped. What was finished is kept.", 130)
+    except (TimbrelError, click.ClickException) as error:
+        return _fail(str(error), 2 if isinstance(error, FilterError) else 1)
+    except OSError as error:
+        return _fail(f"{error.filename or 'Input or output failed'}: {error.strerror or error}.", 1)
+    except MemoryError:
+        return _fail("Out of memory. Close other programs, or narrow the tracks with --where.", 1)
+    except Exception as error:
+        if os.environ.get("TIMBREL_DEBUG"):
+            raise
+        return _fail(f"A fault in Timbrel: {error!r}. TIMBREL_DEBUG=1 shows where it arose.", 1)
+
+
+def _fail(message: str, status: int) -> int:
+    from timbrel.cli.output import say
+
+    say(f"timbrel: {' '.join(message.splitlines())}")
+    return status

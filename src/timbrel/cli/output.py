@@ -1,0 +1,176 @@
+"""Records go to standard output as a table, JSON or CSV; notes and progress to standard error."""
+
+import csv
+import json
+import logging
+import math
+import sys
+import time
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import is_dataclass
+from itertools import chain, islice
+from typing import Any
+
+from timbrel.quoting import for_spreadsheet, for_terminal
+
+_ROWS_THAT_SET_WIDTHS = 1000
+_WIDEST_COLUMN = 40
+_SECONDS_BETWEEN_LINES = 10
+
+
+def say(message: str) -> None:
+    """One line for the user, on standard error."""
+    print(for_terminal(message), file=sys.stderr, flush=True)
+
+
+def show(line: str) -> None:
+    """One line of a report, on standard output."""
+    print(for_terminal(line), flush=True)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+@contextmanager
+def notes_shown() -> Iterator[None]:
+    """Pass what the library logs on to the user."""
+    logger, handler = logging.getLogger("timbrel"), _Notes()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def emit(records: Iterable[Any], output_format: str, columns: Sequence[str]) -> None:
+    """Print dataclasses or mappings as they come. Only the table is limited to `columns`."""
+    rows = map(_fields, records)
+    if output_format == "json":
+        _print_json(rows)
+    elif output_format == "csv":
+        _print_csv(rows, columns)
+    else:
+        _print_table(rows, columns)
+
+
+def _fields(record: Any) -> Mapping[str, Any]:
+    if is_dataclass(record):
+        return {name: getattr(record, name) for name in record.__dataclass_fields__}
+    return dict(record)
+
+
+def _print_json(rows: Iterable[Mapping[str, Any]]) -> None:
+    encode = json.JSONEncoder(default=_fields).encode
+    separator = "\n"
+    sys.stdout.write("[")
+    for row in rows:
+        finite = {
+            k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in row.items()
+        }
+        sys.stdout.write(separator + encode(finite))
+        separator = ",\n"
+    sys.stdout.write("\n]\n")
+
+
+def _print_csv(rows: Iterator[Mapping[str, Any]], columns: Sequence[str]) -> None:
+    """A list becomes one cell, and a mapping a column for each key, as in `scores.Rock`."""
+
+    def flat(row: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+        for name, value in row.items():
+            if isinstance(value, Mapping):
+                yield from ((f"{name}.{key}", item) for key, item in value.items())
+            else:
+                yield name, ";".join(map(str, value)) if isinstance(value, list | tuple) else value
+
+    shown = for_terminal if sys.stdout.isatty() else str
+    first = list(islice(rows, 1))
+    # With "\r\n" the writer quotes both characters; the line's real ending is left to print.
+    line = csv.writer(_Returning()).writerow
+    header = [name for name, _ in flat(first[0])] if first else columns
+    for cells in chain([header], ([cell for _, cell in flat(row)] for row in chain(first, rows))):
+        print(line([shown(for_spreadsheet(c)) if isinstance(c, str) else c for c in cells])[:-2])
+
+
+class _Returning:
+    def write(self, text: str) -> str:
+        return text
+
+
+def _print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
+    lines = ([_cell(row[name]) for name in columns] for row in rows)
+    head = [[for_terminal(name) for name in columns], *islice(lines, _ROWS_THAT_SET_WIDTHS)]
+    if len(head) == 1:
+        return
+    widths = [min(_WIDEST_COLUMN, max(map(_width, cells))) for cells in zip(*head, strict=True)]
+    for cells in chain(head, lines):
+        padded = (c + " " * (width - _width(c)) for c, width in zip(cells, widths, strict=True))
+        print("  ".join(padded).rstrip())
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    if isinstance(value, list | tuple):
+        return "; ".join(map(_cell, value))
+    return "" if value is None else for_terminal(str(value))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(
+        (unicodedata.east_asian_width(c) in "WF") + (not unicodedata.combining(c)) for c in text
+    )
+
+
+@contextmanager
+def progress(verb: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function to call with (done, total). A log gets a line now and then, not a bar."""
+    began = last_line = time.monotonic()
+    bar = None
+
+    def update(done: int, total: int) -> None:
+        nonlocal bar, began, last_line
+        now = time.monotonic()
+        if not done:
+            began = now
+        rate = done / max(now - began, 1e-6)
+        left = round((total - done) / rate) if done else 0
+        pace = f"{rate:.1f}/s, {left // 60}:{left % 60:02} left" if done else ""
+        if sys.stderr.isatty():
+            bar = bar or _started_bar(verb)
+            bar.update(bar.task_ids[0], completed=done, total=total, pace=pace)
+        elif now - last_line >= _SECONDS_BETWEEN_LINES:
+            last_line = now
+            say(f"{verb} {done:,}/{total:,}, {pace}")
+
+    try:
+        yield update
+    finally:
+        if bar:
+            bar.stop()
+
+
+def _started_bar(verb: str) -> Any:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+    bar = Progress(
+        *("{task.description}", BarColumn(), MofNCompleteColumn(), "{task.fields[pace]}"),
+        console=Console(stderr=True, markup=False, emoji=False, highlight=False),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+    )
+    bar.add_task(verb, pace="")
+    bar.start()
+    return bar

@@ -1,0 +1,152 @@
+"""`scan`, `tracks` and `forget`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from timbrel.cli.common import (
+    Command,
+    cluster_option,
+    format_option,
+    library_option,
+    open_library,
+    where_option,
+    workers_option,
+)
+from timbrel.errors import TimbrelError
+
+if TYPE_CHECKING:
+    from timbrel.library.api import Library
+    from timbrel.library.records import PathLike, ScanReport
+
+_CAUSES_SHOWN = 8
+
+
+def scan_options(command: Command) -> Command:
+    for option in (
+        library_option,
+        cluster_option,
+        click.option(
+            "--timeout",
+            type=click.FloatRange(0, min_open=True),
+            metavar="SECONDS",
+            help="Refuse a file that takes longer. [default: 120, or 1200 with --whole]",
+        ),
+        click.option("--retry", is_flag=True, help="Look at refused files again."),
+        click.option(
+            "--bpm-range",
+            metavar="LOW..HIGH",
+            help="Halve or double tempi into a range like 88..175, or 'any'. Remembered.",
+        ),
+        click.option(
+            "--whole/--windows",
+            default=None,
+            help="Analyse all of each track, or a few windows (the default). Remembered.",
+        ),
+        workers_option,
+    ):
+        command = option(command)
+    return command
+
+
+def run_scan(
+    library: "Library", places: Sequence["PathLike"], bpm_range: str | None, **options: Any
+) -> "ScanReport":
+    """Scan with a progress bar and tell the outcome. Raises if every file failed."""
+    from timbrel.cli.output import counted, progress, say
+    from timbrel.library.filters import number_range
+
+    if bpm_range:
+        library.set_bpm_range(None if bpm_range == "any" else number_range(bpm_range))
+    with progress("Analysing") as on_progress:
+        report = library.scan(*places, on_progress=on_progress, **options)
+    counts = {
+        "analysed": report.analysed,
+        "unchanged": report.unchanged,
+        "moved": report.moved,
+        "with new tags or dates": report.retagged,
+        "already known by their audio": report.copies,
+        "refused": len(report.refused),
+        "missing": report.missing,
+    }
+    shown = [f"{n:,} {outcome}" for outcome, n in counts.items() if n or outcome == "analysed"]
+    say(f"Files: {', '.join(shown)}.")
+    example = {cause: path for path, cause in reversed(report.refused.items())}
+    for cause, count in Counter(report.refused.values()).most_common(_CAUSES_SHOWN):
+        say(f"  {counted(count, 'file')}: {cause} ({example[cause]}{', ...' * (count > 1)})")
+    if report.missing:
+        say("Missing tracks keep their labels until you `timbrel forget --where status=missing`.")
+    if report.failed:
+        raise TimbrelError("Every file was refused. `timbrel tracks` gives the cause for each.")
+    return report
+
+
+@click.command()
+@click.argument("places", nargs=-1, metavar="[DIR]...", type=click.Path(readable=False))
+@scan_options
+@format_option
+def scan(places: tuple[str, ...], output_format: str, **options: Any) -> None:
+    """Analyse what is new or changed.
+
+    Without DIR, scans every folder that was scanned before. Music is only read.
+
+    \b
+    Example:
+      timbrel scan ~/Music --bpm-range 88..175
+    """
+    from dataclasses import asdict
+
+    from timbrel.cli.output import emit
+
+    report = run_scan(open_library(), places, **options)
+    if output_format != "table":
+        emit([asdict(report) | {"refused": len(report.refused)}], output_format, [])
+
+
+@click.command()
+@click.argument("named", nargs=-1, metavar="[TRACK]...")
+@where_option
+@format_option
+@library_option
+def tracks(named: tuple[str, ...], where: tuple[str, ...], output_format: str) -> None:
+    """List every file met, refused ones too.
+
+    \b
+    Examples:
+      timbrel tracks --where genre=Rock --where bpm=120..130
+      timbrel tracks --where status=refused --format csv
+    """
+    from timbrel.cli.output import emit, say
+
+    found = open_library().tracks(*named, where=where)
+    columns = ["id", "status", "artist", "title", "genres", "bpm", "key", "camelot", "path"]
+    if all(track.reason for track in found):
+        columns = ["id", "status", "path"]
+    if any(track.reason for track in found):
+        columns.insert(2, "reason")
+    emit(found, output_format, columns)
+    if not found:
+        say("No track matches." if where else "No tracks yet. Run `timbrel scan FOLDER`.")
+
+
+@click.command()
+@click.argument("named", nargs=-1, metavar="[TRACK]...")
+@where_option
+@click.option("--yes", is_flag=True, help="Go ahead even if labels that you gave are lost.")
+@library_option
+def forget(named: tuple[str, ...], where: tuple[str, ...], yes: bool) -> None:
+    """Remove tracks from the library.
+
+    No music file is touched. A file that is still in a scanned folder returns with the next scan,
+    unless a .timbrelignore names it.
+
+    \b
+    Example:
+      timbrel forget --where status=missing
+    """
+    from timbrel.cli.output import counted, say
+
+    count = open_library().forget(*named, where=where, with_labels=yes)
+    say(f"Forgot {counted(count, 'track')}.")

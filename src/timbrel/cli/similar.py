@@ -1,0 +1,42 @@
+"""`similar` and `duplicates`."""
+
+import click
+
+from timbrel.cli.common import (
+    count_option,
+    format_option,
+    library_option,
+    open_library,
+    where_option,
+)
+
+
+@click.command()
+@click.argument("named", nargs=-1, metavar="[TRACK]...")
+@click.option("--all", "every", is_flag=True, help="List the neighbours of every track.")
+@count_option(10, "How many neighbours to list.")
+@where_option
+@format_option
+@library_option
+def similar(
+    named: tuple[str, ...], every: bool, n: int, where: tuple[str, ...], output_format: str
+) -> None:
+    """Find tracks that sound alike.
+
+    TRACK is a path (in the library or not), search words or id:NUMBER.
+
+    \b
+    Examples:
+      timbrel similar ~/Music/Mingus/Moanin.flac
+      timbrel similar "mingus moanin" --where 'artist!=Charles Mingus'
+    """
+    from timbrel.cli.output import emit
+
+    if bool(named) == every:
+        raise click.UsageError("Name some tracks, or give --all.")
+    library = open_library()
+    if every:
+        emit(library.similar_all(n=n, where=where), output_format, ["path", "neighbours"])
+    else:
+        found = library.similar(*named, n=n, where=where)
+        emit(found, output_format, ["distance", "artist", "title", "path"])

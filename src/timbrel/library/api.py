@@ -1,0 +1,259 @@
+"""`timbrel.Library`: the verbs of the command line, in Python.
+
+Each verb imports its module when it is called, so that a query loads only what it needs.
+Notes for the user go to the `timbrel` logger.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
+
+from timbrel.errors import InputError
+from timbrel.library import filters, labels, tracks
+from timbrel.library.filters import Where
+from timbrel.library.label_names import field_name
+from timbrel.library.records import (
+    Doubt,
+    FieldReport,
+    Labelled,
+    Neighbour,
+    Neighbourhood,
+    OnProgress,
+    PathLike,
+    ScanReport,
+    Track,
+    TrackLike,
+)
+from timbrel.library.store import Store, default_folder
+from timbrel.notation import fold_bpm
+
+if TYPE_CHECKING:
+    from timbrel.library.similarity import Index
+    from timbrel.library.suggestions import Suggestions
+
+
+class Library:
+    """A collection's state, in one folder that is created on first use.
+
+    A track is named by its path, by a folder that holds it, by search words or by its id.
+    `where` is one condition or several, as in `["genre=Rock", "bpm=120..130"]`.
+    """
+
+    def __init__(self, folder: PathLike | None = None) -> None:
+        self.store = Store(Path(folder) if folder else default_folder())
+        self._index: Index | None = None
+
+    @property
+    def folder(self) -> Path:
+        return self.store.folder
+
+    def close(self) -> None:
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def scan(
+        self,
+        *places: PathLike,
+        whole: bool | None = None,
+        retry: bool = False,
+        workers: int | None = None,
+        cluster: str | None = None,
+        timeout: float | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> ScanReport:
+        """Analyse what is new or changed in these folders, or in all that were scanned before.
+
+        `whole` is remembered. `retry` looks at refused files again. `timeout` is for one file.
+        """
+        from timbrel.library.scan import scan
+
+        return scan(
+            self.store,
+            places,
+            whole=whole,
+            retry=retry,
+            workers=workers,
+            cluster=cluster,
+            timeout=timeout,
+            on_progress=on_progress,
+        )
+
+    def set_bpm_range(self, within: tuple[float, float] | None) -> None:
+        """From now on, halve or double estimated tempi into this range."""
+        if within:
+            fold_bpm(within[0], *within)  # refuses a range that cannot hold a tempo
+        self.store.remember("bpm_range", json.dumps(within))
+
+    def tracks(self, *named: TrackLike, where: Where = ()) -> list[Track]:
+        """The tracks named, or every file met, refused and missing ones too."""
+        return list(tracks.records(self.store, self._ids(named, where)))
+
+    def search(self, words: str, *, n: int = 20) -> list[Track]:
+        return list(tracks.records(self.store, tracks.search(self.store, words, _count(n))))
+
+    def forget(self, *named: TrackLike, where: Where = (), with_labels: bool = False) -> int:
+        """Remove tracks from the library, and return how many. No file is touched.
+
+        Refuses if the user has labelled any of them, unless `with_labels` is set.
+        """
+        ids = self._chosen(named, where)
+        tracks.forget(self.store, ids, with_labels=with_labels)
+        return len(ids)
+
+    def learn(
+        self,
+        field: str,
+        *,
+        labels_file: PathLike | None = None,
+        folders: bool | None = None,
+        system: str = "default",
+        where: Where = (),
+        on_progress: OnProgress | None = None,
+    ) -> FieldReport:
+        """Learn a field and report its accuracy on unheard artists.
+
+        A labels file is stored as the user's word. `folders` (top folders instead of tags) is
+        remembered. `where` narrows the tracks that are learned from.
+        """
+        from timbrel.library import learning
+
+        field = field_name(field)
+        table = labels.from_table(self.store, field, labels_file) if labels_file else {}
+        learned = learning.learn(
+            self.store,
+            field,
+            table=table,
+            folders=folders,
+            system=system,
+            where=where,
+            on_progress=on_progress,
+        )
+        return learning.report(learned)
+
+    def report(self, field: str) -> FieldReport:
+        """As `learn`, with the field's former choices, and learning only if something changed."""
+        from timbrel.library import learning
+
+        return learning.report(learning.current(self.store, field_name(field)))
+
+    def suggest(
+        self,
+        field: str,
+        *,
+        by: Literal["track", "album"] = "track",
+        precision: float | None = None,
+        where: Where = (),
+    ) -> "Suggestions":
+        """A suggestion for every analysed track without a label in the field."""
+        from timbrel.library import learning, suggestions
+
+        learned = learning.current(self.store, field_name(field))
+        return suggestions.suggest(learned, by=by, precision=precision, where=where)
+
+    def audit(self, field: str, *, n: int | None = 20, where: Where = ()) -> list[Doubt]:
+        """Labelled tracks, the most doubtful first."""
+        from timbrel.library import learning, suggestions
+
+        learned = learning.current(self.store, field_name(field))
+        return suggestions.audit(learned, n=None if n is None else _count(n), where=where)
+
+    def worth_labelling(self, field: str, *, n: int = 20, where: Where = ()) -> list[Track]:
+        """The unlabelled tracks from whose labels the field would gain most."""
+        from timbrel.library.suggestions import worth_labelling
+
+        ids = worth_labelling(self.store, self.index(), field_name(field), n=_count(n), where=where)
+        return list(tracks.records(self.store, ids))
+
+    def label(
+        self,
+        field: str,
+        value: str | Sequence[str],
+        *named: TrackLike,
+        how: Literal["set", "add", "remove"] = "set",
+        where: Where = (),
+    ) -> int:
+        """Record the user's word, which outranks tags. Returns how many tracks were chosen."""
+        if how not in ("set", "add", "remove"):
+            raise InputError(f"Labels are changed by set, add or remove, not by {how!r}.")
+        ids = self._chosen(named, where)
+        values = [value] if isinstance(value, str) else value
+        labels.change(self.store, field_name(field), values, ids, how)
+        return len(ids)
+
+    def reset_labels(self, field: str, *named: TrackLike, where: Where = ()) -> int:
+        """Take back the user's word on tracks, so that their tags or folders count again."""
+        ids = self._chosen(named, where)
+        labels.withdraw(self.store, field_name(field), ids)
+        return len(ids)
+
+    def merge_labels(self, field: str, *old: str, into: str) -> int:
+        """Rename labels, in tags too (no file changes). Returns how many tracks had them."""
+        return labels.rename(self.store, field_name(field), old, into)
+
+    def fields(self) -> list[str]:
+        """The fields that tags give, then the user's own."""
+        return labels.field_names(self.store)
+
+    def labels(self, field: str, *named: TrackLike, where: Where = ()) -> list[Labelled]:
+        """Every track that has a label in the field, with where the label comes from."""
+        field = field_name(field)
+        given = labels.of_field(self.store, field)
+        ids = filter(given.of_track.__contains__, self._ids(named, where))
+        return [
+            Labelled(*name, field, list(given.of_track[name[0]]), given.source(name[0]))
+            for name in tracks.names(self.store, ids)
+        ]
+
+    def export_labels(self, path: PathLike) -> int:
+        """Write all of the user's labels and renames as JSON. Returns how many entries."""
+        from timbrel.library import label_archive
+
+        return label_archive.export(self.store, path)
+
+    def import_labels(self, path: PathLike) -> tuple[int, list[str]]:
+        """Read an export. Returns how many entries found a track, and the paths of the rest."""
+        from timbrel.library import label_archive
+
+        return label_archive.restore(self.store, path)
+
+    def index(self) -> "Index":
+        """The similarity vectors, brought up to date."""
+        from timbrel.library import similarity
+
+        self._index = similarity.index(self.store, self._index)
+        return self._index
+
+    def similar(self, *named: TrackLike, n: int = 10, where: Where = ()) -> list[Neighbour]:
+        """The tracks nearest to those named, which may also be files outside the library."""
+        from timbrel.library import similarity
+
+        return similarity.similar(self.store, self.index(), named, n=_count(n), where=where)
+
+    def similar_all(self, *, n: int = 10, where: Where = ()) -> Iterator[Neighbourhood]:
+        from timbrel.library import similarity
+
+        return similarity.all_neighbours(self.store, self.index(), n=_count(n), where=where)
+
+    def _ids(self, named: Sequence[TrackLike], where: Where) -> list[int]:
+        ids, outside = tracks.resolve(self.store, named)
+        if outside:
+            raise InputError(f"{outside[0]} is not in the library. Run `timbrel scan` on it first.")
+        return filters.keep(self.store, ids if named else tracks.in_path_order(self.store), where)
+
+    def _chosen(self, named: Sequence[TrackLike], where: Where) -> list[int]:
+        """For changes, where naming nothing must not mean everything."""
+        if not (named or filters.conditions(where)):
+            raise InputError("Name some tracks, or choose them with --where.")
+        return self._ids(named, where)
+
+
+def _count(n: int) -> int:
+    if n < 1:
+        raise InputError(f"n must be 1 or more, got {n}.")
+    return n

@@ -1,0 +1,124 @@
+"""The filter that every command shares: `genre=Rock`, `bpm=120..130`, `artist!=X`, `title~live`."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from timbrel.errors import FilterError
+from timbrel.library import labels, tracks
+from timbrel.library.label_names import field_name, label_key, main_artist, searchable
+from timbrel.library.store import Store
+from timbrel.notation import parse_key
+
+Where = str | Sequence[str]
+_CONDITION = re.compile(r"\s*([^=!~<>]+?)\s*(!=|!~|<=|>=|==?|~|<|>)\s*(.*?)\s*", re.DOTALL)
+_NUMBERS = {name: name for name in ("id", "bpm", "bpm_confidence", "key_confidence", "tagged_bpm")}
+_NUMBERS["seconds"] = "end - start"
+_TEXTS = ("artist", "album_artist", "album", "title", "path", "status", "reason", "tagged_key")
+
+
+def conditions(where: Where) -> list[str]:
+    return [where] if isinstance(where, str) else list(where)
+
+
+def keep(store: Store, ids: Iterable[Any], where: Where) -> list[int]:
+    """Those of `ids` that meet every condition, in the same order."""
+    kept = [int(track_id) for track_id in ids]
+    for condition in conditions(where):
+        if not (parts := _CONDITION.fullmatch(condition)):
+            raise FilterError(
+                f"Cannot read the filter {condition!r}. Write it like genre=Rock, bpm=120..130, "
+                "artist!=X or title~live."
+            )
+        name, operator, value = field_name(parts[1]), parts[2].replace("==", "="), parts[3]
+        met = _meeting(store, name, operator.removeprefix("!"), value)
+        kept = [track_id for track_id in kept if (track_id in met) != operator.startswith("!")]
+    return kept
+
+
+def _meeting(store: Store, name: str, operator: str, value: str) -> set[int]:
+    if name in _NUMBERS:
+        within = tracks.bpm_range(store) if name == "bpm" else None
+        test = _number_test(name, operator, value)
+        return _where(store, _NUMBERS[name], lambda x: test(tracks.shown_bpm(x, within)))
+    if operator not in ("=", "~"):
+        raise FilterError(f"{name} is not a number, so {operator} does not apply. Use =, != or ~.")
+    if name in ("key", "camelot"):
+        if (key := parse_key(value)) is None:
+            raise FilterError(f"{value!r} is not a key. Write it like Am, F# or 8A.")
+        return _where(store, "key", lambda found: found == key)
+    if name == "path" and operator == "=":
+        return set(tracks.at_path(store, value))
+    if name == "status" and value.lower() not in ("analysed", "refused", "missing"):
+        raise FilterError(f"A status is analysed, refused or missing, not {value!r}.")
+    if name in _TEXTS:
+        return _where(store, name, _text_test(name, operator, value))
+    fields = labels.field_names(store)
+    field = {"genres": "genre", "moods": "mood"}.get(name, name) if name not in fields else name
+    if field not in fields:
+        known = ", ".join(dict.fromkeys([*fields, *_TEXTS, *_NUMBERS, "key"]))
+        raise FilterError(f"There is no field {name!r} to filter by. There are: {known}.")
+    of_track = labels.of_field(store, field).of_track
+    if not label_key(value):
+        return set(tracks.in_path_order(store)) - of_track.keys()
+    fits = str.__eq__ if operator == "=" else str.__contains__
+    return {
+        track_id
+        for track_id, own in of_track.items()
+        if any(fits(label_key(label), label_key(value)) for label in own)
+    }
+
+
+def _where(store: Store, column: str, test: Callable[[Any], bool]) -> set[int]:
+    return {key for key, found in store.rows(f"SELECT id, {column} FROM catalogue") if test(found)}
+
+
+def _text_test(name: str, operator: str, value: str) -> Callable[[str | bytes | None], bool]:
+    wanted = searchable(value)
+
+    def test(found: str | bytes | None) -> bool:
+        text = searchable(os.fsdecode(found or ""))
+        if operator == "~":
+            return wanted in text
+        return wanted == text or (name == "artist" and wanted == main_artist(text) != "")
+
+    return test
+
+
+def _number_test(name: str, operator: str, value: str) -> Callable[[float | None], bool]:
+    if operator == "=" and not value:
+        return lambda found: found is None
+    if operator == "=" and ".." in value:
+        low, high = number_range(value)
+    elif operator == "=":
+        # As exact as it was typed: bpm=128 finds 127.96.
+        slack = 0.5 * 10.0 ** -len(value.partition(".")[2])
+        low, high = _number(value) - slack, _number(value) + slack
+    elif operator == "~":
+        raise FilterError(f"{name} is a number. Give a range, as in {name}=120..130.")
+    else:
+        edge = _number(value)
+        low, high = {
+            "<": (-math.inf, math.nextafter(edge, -math.inf)),
+            "<=": (-math.inf, edge),
+            ">": (math.nextafter(edge, math.inf), math.inf),
+            ">=": (edge, math.inf),
+        }[operator]
+    return lambda found: found is not None and low <= found <= high
+
+
+def number_range(text: str) -> tuple[float, float]:
+    """`120..130`, `120..` or `..130`, ends included."""
+    low, dots, high = (part.strip() for part in text.partition(".."))
+    ends = _number(low) if low else -math.inf, _number(high) if high else math.inf
+    if not dots or ends[0] > ends[1]:
+        raise FilterError(f"{text!r} is not a range. Write the low end first, as in 120..130.")
+    return ends
+
+
+def _number(text: str) -> float:
+    if not re.fullmatch(r"-?\d+(\.\d*)?|-?\.\d+", text):
+        raise FilterError(f"{text!r} is not a number. Write it like 128, 127.5 or 120..130.")
+    return float(text)

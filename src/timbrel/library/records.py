@@ -1,0 +1,123 @@
+"""What `timbrel.Library` returns. The command line's JSON has the same fields."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+
+PathLike = str | os.PathLike[str]
+TrackLike = PathLike | int  # a file, a folder, search words, or a track's id
+OnProgress = Callable[[int, int], None]  # called with how many are done, and of how many
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    """A track as other records name it. Entries of a cue sheet share a path and differ in start."""
+
+    id: int
+    path: str
+    start: float
+    artist: str | None
+    title: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Track(Named):
+    end: float | None
+    status: str  # analysed, refused or missing
+    reason: str | None
+    seconds: float | None
+    album: str | None
+    genres: list[str]
+    moods: list[str]
+    bpm: float | None
+    bpm_confidence: float | None
+    key: str | None
+    camelot: str | None
+    key_confidence: float | None
+    tagged_bpm: float | None
+    tagged_key: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion(Named):
+    labels: list[str]  # empty where the model is unsure
+    confidence: float
+    scores: dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt(Named):
+    labels: list[str]
+    suggested: list[str]
+    doubt: float
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled(Named):
+    field: str
+    labels: list[str]
+    source: str  # user, tag or folder
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbour(Named):
+    distance: float
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbourhood(Named):
+    neighbours: list[str]  # paths, nearest first
+    neighbour_ids: list[int]
+
+
+@dataclass(frozen=True, slots=True)
+class ScanReport:
+    """Counts of files by outcome."""
+
+    analysed: int
+    moved: int
+    retagged: int
+    copies: int
+    unchanged: int
+    missing: int
+    refused: dict[str, str]  # path -> cause
+    usable: bool  # whether any track in the scanned places can be used
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.refused) and not self.usable
+
+
+@dataclass(frozen=True, slots=True)
+class LabelScore:
+    label: str
+    tracks: int
+    precision: float
+    recall: float
+
+
+@dataclass(frozen=True, slots=True)
+class Confusion:
+    label: str
+    taken_for: str
+    tracks: int
+
+
+@dataclass(frozen=True, slots=True)
+class FieldReport:
+    """How well a field is learned. Every figure is from tracks of groups that were not heard."""
+
+    field: str
+    system: str
+    multi_label: bool
+    tracks: int
+    groups: int
+    grouped_by: str  # artist, or album for the field `artist`
+    ungrouped: int  # tracks with nothing to group them by, which can flatter the figures
+    accuracy: float  # how often the top label is one of the track's own
+    interval: tuple[float, float]
+    baseline: float  # the accuracy of always naming the commonest label
+    mean_average_precision: float
+    labels: list[LabelScore]
+    confusions: list[Confusion]
+    left_out: list[str]  # labels with a single track

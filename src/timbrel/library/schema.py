@@ -1,0 +1,123 @@
+"""The store's tables. A library's format version is the number of migrations applied to it."""
+
+APPLICATION_ID = 0x54494D42  # "TIMB"
+
+_FIRST = """
+CREATE TABLE settings (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+INSERT INTO settings VALUES ('revision', random());
+
+-- Paths are bytes, since a file's name need not be text.
+CREATE TABLE roots (path BLOB PRIMARY KEY) WITHOUT ROWID;
+
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY,
+    path BLOB NOT NULL,
+    size INTEGER,  -- NULL makes the next scan look at the file again
+    mtime_ns INTEGER,
+    cue TEXT NOT NULL DEFAULT '',  -- a hash of its cue entries
+    missing INTEGER NOT NULL DEFAULT 0,
+    reason TEXT,
+    recording TEXT,
+    seconds REAL
+);
+CREATE INDEX files_by_path ON files (path);
+CREATE INDEX files_by_recording ON files (recording);
+
+-- A layout lists the [family, version, bytes] that a description's data consists of.
+CREATE TABLE layouts (id INTEGER PRIMARY KEY, parts TEXT NOT NULL UNIQUE);
+CREATE TABLE descriptions (id INTEGER PRIMARY KEY AUTOINCREMENT, data BLOB NOT NULL);
+
+-- A part of a recording, analysed once however many files hold it.
+CREATE TABLE stretches (
+    id INTEGER PRIMARY KEY,
+    recording TEXT NOT NULL,
+    start REAL NOT NULL,
+    end REAL NOT NULL,
+    reason TEXT,
+    whole INTEGER NOT NULL DEFAULT 0,
+    layout_id INTEGER,
+    description_id INTEGER,
+    bpm REAL,
+    bpm_confidence REAL,
+    key INTEGER,
+    key_confidence REAL,
+    UNIQUE (recording, start, end)
+);
+
+-- Lists of labels are joined by ';', which no label holds.
+CREATE TABLE tracks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    file_id INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
+    stretch_id INTEGER,
+    start REAL NOT NULL DEFAULT 0,
+    listed INTEGER NOT NULL DEFAULT 1,  -- 0 once its cue sheet no longer has it
+    words TEXT NOT NULL DEFAULT '',
+    artist TEXT,
+    album_artist TEXT,
+    album TEXT,
+    title TEXT,
+    genres TEXT NOT NULL DEFAULT '',
+    moods TEXT NOT NULL DEFAULT '',
+    suggested TEXT NOT NULL DEFAULT '',  -- fields whose tag only repeats a suggestion of ours
+    tagged_bpm REAL,
+    tagged_key TEXT
+);
+CREATE INDEX tracks_by_file ON tracks (file_id);
+
+-- The user's word. Empty labels say that the track has none, whatever its tags say.
+CREATE TABLE labels (
+    track_id INTEGER NOT NULL REFERENCES tracks ON DELETE CASCADE,
+    field TEXT NOT NULL,
+    labels TEXT NOT NULL,
+    grouping TEXT,
+    PRIMARY KEY (track_id, field)
+) WITHOUT ROWID;
+
+-- How labels from tags and folders are read; an empty `new` drops the label.
+CREATE TABLE renames (
+    field TEXT NOT NULL,
+    old TEXT NOT NULL,
+    new TEXT NOT NULL,
+    PRIMARY KEY (field, old)
+) WITHOUT ROWID;
+
+CREATE TABLE fields (
+    name TEXT PRIMARY KEY,
+    folders INTEGER NOT NULL,
+    system TEXT NOT NULL,
+    filters TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- One row for each file that a run of `tag --write` changed, with its values as JSON.
+CREATE TABLE journal (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run INTEGER NOT NULL,
+    file_id INTEGER REFERENCES files ON DELETE SET NULL,
+    path BLOB NOT NULL,
+    recording TEXT NOT NULL,
+    state TEXT NOT NULL,
+    before TEXT NOT NULL,
+    after TEXT NOT NULL
+);
+CREATE INDEX journal_by_file ON journal (file_id);
+
+CREATE VIEW catalogue AS
+SELECT t.*, f.path, f.recording, s.end, s.whole, s.layout_id, s.description_id,
+    s.bpm, s.bpm_confidence, s.key, s.key_confidence,
+    coalesce(f.reason, s.reason) AS reason,
+    CASE WHEN f.missing OR NOT t.listed THEN 'missing'
+        WHEN coalesce(f.reason, s.reason) IS NOT NULL THEN 'refused'
+        ELSE 'analysed' END AS status
+FROM tracks t JOIN files f ON f.id = t.file_id LEFT JOIN stretches s ON s.id = t.stretch_id;
+"""
+
+# The revision tells at a glance whether what was derived from the tracks still holds.
+_REVISION_TRIGGERS = "".join(
+    f"CREATE TRIGGER {table}_{event} AFTER {event} ON {table} BEGIN "
+    "UPDATE settings SET value = random() WHERE name = 'revision'; END;\n"
+    for table in ("files", "stretches", "tracks")
+    for event in ("insert", "update", "delete")
+)
+
+# Never edit a released migration; add one. Each statement must end its line.
+MIGRATIONS = [_FIRST + _REVISION_TRIGGERS]

@@ -1,0 +1,155 @@
+"""What a learned field says: labels for the unlabelled, and doubts about the labelled."""
+
+import os
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import overload
+
+import numpy as np
+
+from timbrel.arrays import Bools, Floats, Ints
+from timbrel.errors import InputError, TooFewLabelsError
+from timbrel.library import filters, labels, tracks
+from timbrel.library.label_names import label_key
+from timbrel.library.learning import LearnedField, current
+from timbrel.library.records import Doubt, Suggestion
+from timbrel.library.similarity import Index
+from timbrel.library.store import Store
+from timbrel.models.chooser import choose
+from timbrel.models.decisions import Rule, decide, decision_rule
+from timbrel.models.fusion import fuse
+from timbrel.models.rows import chunks
+
+
+@dataclass(frozen=True)
+class Suggestions(Sequence[Suggestion]):
+    """A sequence of suggestions, made as they are read, with the rule that chose their labels."""
+
+    store: Store
+    names: list[str]
+    multi_label: bool
+    rule: Rule  # its precision and coverage are from labelled tracks of unheard artists
+    track_ids: Ints
+    probabilities: Floats
+
+    def __len__(self) -> int:
+        return len(self.track_ids)
+
+    @overload
+    def __getitem__(self, index: int) -> Suggestion: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Suggestions": ...
+    def __getitem__(self, index: int | slice) -> "Suggestion | Suggestions":
+        if isinstance(index, slice):
+            ids, probabilities = self.track_ids[index], self.probabilities[index]
+            return replace(self, track_ids=ids, probabilities=probabilities)
+        at = range(len(self))[index]
+        return next(iter(self[at : at + 1]))
+
+    def __iter__(self) -> Iterator[Suggestion]:
+        for part in chunks(len(self)):
+            block = np.nan_to_num(self.probabilities[part])
+            named = tracks.names(self.store, self.track_ids[part])
+            # Enough places that rounding changes no ranking that matters.
+            scores = block.astype(float).round(6).tolist()
+            for name, row, chosen in zip(named, scores, self._named(block), strict=True):
+                by_label = dict(zip(self.names, row, strict=True))
+                best = [self.names[at] for at in np.flatnonzero(chosen)]
+                best.sort(key=by_label.__getitem__, reverse=True)
+                yield Suggestion(*name, best, max(row), by_label)
+
+    def counts(self) -> dict[str, int]:
+        """How many tracks each label is suggested for, the commonest first."""
+        totals = self._named(self.probabilities).sum(axis=0)
+        order = np.argsort(-totals, kind="stable")
+        return {self.names[at]: int(totals[at]) for at in order if totals[at]}
+
+    @property
+    def unsure(self) -> int:
+        return int((~self._named(self.probabilities).any(axis=1)).sum())
+
+    def _named(self, block: Floats) -> Bools:
+        return decide(block, multi_label=self.multi_label, threshold=self.rule.threshold)
+
+
+def suggest(
+    learned: LearnedField, *, by: str, precision: float | None, where: filters.Where
+) -> Suggestions:
+    if by not in ("track", "album"):
+        raise InputError(f"Suggestions are made by track or by album, not by {by!r}.")
+    if precision is not None and not 0 < precision <= 1:
+        raise InputError(
+            f"A precision lies above 0 and at most at 1, as 0.9 does; got {precision}."
+        )
+    found = learned.examples
+    store, all_ids = found.rows.store, found.rows.track_ids
+    if by == "album":
+        learned = replace(learned, probabilities=_by_album(store, all_ids, learned.probabilities))
+    scores, places = learned.checked
+    rule = decision_rule(
+        scores, found.targets[places], multi_label=found.multi_label, precision=precision
+    )
+    unlabelled = set(all_ids.tolist()) - found.given.of_track.keys()
+    ordered = filter(unlabelled.__contains__, tracks.in_path_order(store))
+    ids = np.array(filters.keep(store, ordered, where), int)
+    probabilities = learned.probabilities[np.searchsorted(all_ids, ids)]
+    return Suggestions(store, found.names, found.multi_label, rule, ids, probabilities)
+
+
+def _by_album(store: Store, ids: Ints, probabilities: Floats) -> Floats:
+    """Each track gets its album's fused scores. A track with no album tag keeps its own."""
+    albums: dict[Hashable, list[int]] = defaultdict(list)
+    scored = ~np.isnan(probabilities[:, 0])
+    for row, (path, artist, album) in enumerate(
+        tracks.columns(store, "path, coalesce(album_artist, artist), album", ids)
+    ):
+        if label_key(album or "") and scored[row]:
+            # The artist tells one Greatest Hits from another, and keeps a compilation apart.
+            albums[label_key(artist or "") or os.path.dirname(path), label_key(album)].append(row)  # noqa: PTH120
+    fused = probabilities.copy()
+    for rows in albums.values():
+        fused[rows] = fuse(probabilities[rows], multi_label=True)
+    return fused
+
+
+def audit(learned: LearnedField, *, n: int | None, where: filters.Where) -> list[Doubt]:
+    found = learned.examples
+    store = found.rows.store
+    scores, places = learned.checked
+    ids = found.rows.track_ids[found.labelled[places]]
+    doubt = learned.doubt[places]
+    order = np.argsort(-doubt, kind="stable")
+    order = order[np.isin(ids[order], filters.keep(store, ids, where))][:n]
+    named = decide(scores[order], multi_label=found.multi_label)
+    named[np.arange(len(order)), scores[order].argmax(axis=1)] = True
+    return [
+        Doubt(
+            *name,
+            labels=list(found.given.of_track[name[0]]),
+            suggested=[found.names[label] for label in np.argsort(-scores[at]) if chosen[label]],
+            doubt=round(float(doubt[at]), 4),
+        )
+        for name, at, chosen in zip(tracks.names(store, ids[order]), order, named, strict=True)
+    ]
+
+
+def worth_labelling(
+    store: Store, space: Index, field: str, *, n: int, where: filters.Where
+) -> list[int]:
+    """Spread over the collection at first; once the field can be learned, the uncertain ones."""
+    try:
+        probabilities = np.nan_to_num(current(store, field).probabilities)
+    except TooFewLabelsError:
+        probabilities = None
+    given = labels.of_field(store, field)
+    settled = np.isin(space.track_ids, [*given.of_track, *given.words])
+    rows = np.union1d(space.rows_where(store, where), np.flatnonzero(settled))
+    chosen = choose(
+        space.vectors[rows],
+        np.flatnonzero(settled[rows]),
+        n,
+        probabilities=None if probabilities is None else probabilities[rows],
+    )
+    ids: list[int] = space.track_ids[rows[chosen]].tolist()
+    return ids

@@ -1,0 +1,219 @@
+"""Reading tracks from the store, and finding the ones that a user names."""
+
+import json
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from timbrel.audio.find import outermost
+from timbrel.errors import InputError
+from timbrel.library.label_names import searchable, split_labels
+from timbrel.library.records import PathLike, Track, TrackLike
+from timbrel.library.store import Store, id_list
+from timbrel.notation import camelot, fold_bpm, key_name
+
+UNDER = "(path = :path OR path BETWEEN :first AND :last)"
+Name = tuple[int, str, float, str | None, str | None]  # the fields of records.Named
+_BATCH = 4096
+_SHOWN_MATCHES = 5
+
+
+def under(path: str) -> dict[str, Any]:
+    """The parameters with which `UNDER` selects a file, or everything in a folder."""
+    folder = os.fsencode(path.rstrip(os.sep) + os.sep)
+    return {"path": os.fsencode(path), "first": folder, "last": folder + b"\xff" * 256}
+
+
+def roots(store: Store) -> set[str]:
+    return {os.fsdecode(path) for (path,) in store.rows("SELECT path FROM roots")}
+
+
+def stored_path(place: PathLike, known_roots: Set[str]) -> str:
+    """A path as the store has it: resolved, unless a link in the collection leads out of it."""
+    typed = os.path.abspath(os.path.expanduser(place))  # noqa: PTH100, PTH111 - keeps links
+    real = os.path.realpath(typed)
+    return typed if outermost(typed, known_roots) and not outermost(real, known_roots) else real
+
+
+def columns(store: Store, selected: str, ids: Iterable[Any]) -> Iterator[Any]:
+    """The selected columns of the catalogue for each id, in the order given."""
+    remaining = iter(ids)
+    while batch := list(islice(remaining, _BATCH)):
+        found = store.rows(
+            f"SELECT {selected} FROM (SELECT key AS place, value FROM json_each(?)) "
+            "JOIN catalogue ON id = value ORDER BY place",
+            [id_list(batch)],
+        )
+        if len(found) < len(batch):
+            raise InputError("A track is no longer in the library. Run the command again.")
+        yield from found
+
+
+def names(store: Store, ids: Iterable[Any]) -> Iterator[Name]:
+    for track_id, path, *rest in columns(store, "id, path, start, artist, title", ids):
+        yield track_id, os.fsdecode(path), *rest
+
+
+def in_path_order(store: Store) -> list[int]:
+    return [row[0] for row in store.rows("SELECT id FROM catalogue ORDER BY path, start, id")]
+
+
+def bpm_range(store: Store) -> tuple[float, float] | None:
+    chosen = json.loads(store.setting("bpm_range") or "null")
+    return (chosen[0], chosen[1]) if chosen else None
+
+
+def shown_bpm(bpm: float | None, within: tuple[float, float] | None) -> float | None:
+    return round(fold_bpm(bpm, *within), 2) if bpm and within else bpm
+
+
+def records(store: Store, ids: Iterable[Any]) -> Iterator[Track]:
+    within = bpm_range(store)
+    selected = (
+        "id, path, start, artist, title, end, status, reason, album, genres, moods, "
+        "bpm, bpm_confidence, key, key_confidence, tagged_bpm, tagged_key"
+    )
+    for row in columns(store, selected, ids):
+        track_id, path, start, artist, title, end, status, reason, album, genres, moods = row[:11]
+        bpm, bpm_confidence, key, key_confidence = [None] * 4 if reason else row[11:15]
+        yield Track(
+            *(track_id, os.fsdecode(path), start, artist, title),
+            end=end,
+            status=status,
+            reason=reason,
+            seconds=None if end is None else round(end - start, 3),
+            album=album,
+            genres=split_labels(genres),
+            moods=split_labels(moods),
+            bpm=shown_bpm(bpm, within),
+            bpm_confidence=bpm_confidence,
+            key=None if key is None else key_name(key),
+            camelot=None if key is None else camelot(key),
+            key_confidence=key_confidence,
+            tagged_bpm=row[15],
+            tagged_key=row[16],
+        )
+
+
+def search(store: Store, text: str, limit: int) -> list[int]:
+    """Analysed tracks with every word in their tags or name; those with that title first."""
+    words = searchable(text).split()[:20]
+    found = store.rows(
+        "SELECT id, title, path FROM catalogue WHERE status = 'analysed'"
+        + " AND instr(words, ?)" * len(words)
+        + " LIMIT ?",
+        [*words, max(limit, 500)],
+    )
+    found.sort(key=lambda row: not _is_called(text, row[1], row[2]))
+    return [row[0] for row in found[:limit]]
+
+
+def _is_called(text: str, title: str | None, path: bytes) -> bool:
+    file = Path(os.fsdecode(path))
+    return searchable(text.strip()) in map(searchable, (title or "", file.stem, file.name))
+
+
+def at_path(store: Store, place: PathLike) -> list[int]:
+    """The tracks of a file or under a folder, in whichever Unicode form its name was typed."""
+    path = stored_path(place, roots(store))
+    for form in path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path):
+        found = store.rows(
+            f"SELECT id, path, status = 'missing' FROM catalogue WHERE {UNDER} "
+            "ORDER BY path, start",
+            under(form),
+        )
+        present = {name for _, name, missing in found if not missing}
+        if found:
+            return [key for key, name, missing in found if not (missing and name in present)]
+    return []
+
+
+def resolve(store: Store, named: Sequence[TrackLike]) -> tuple[list[int], list[str]]:
+    """The ids of the tracks named, and the paths of named files that are not in the library."""
+    ids: list[int] = []
+    outside, phrases = [], []
+    for item in named:
+        text = f"id:{item}" if isinstance(item, int) else os.fspath(item)
+        if not text.strip():
+            raise InputError("An empty name matches no track. Give a path or search words.")
+        if number := re.fullmatch(r"id:(\d{1,18})", text):
+            if not store.value("SELECT 1 FROM tracks WHERE id = ?", [int(number[1])]):
+                raise InputError(f"No track has the id {number[1]}. `timbrel tracks` lists them.")
+            ids.append(int(number[1]))
+        elif found := at_path(store, text):
+            ids += found
+        elif os.path.isfile(text):  # noqa: PTH113 - Path raises for words too long to be a name
+            outside.append(os.path.realpath(text))
+        elif Path(text).is_absolute():
+            raise InputError(f"{text} is neither a file nor in the library. Check the name.")
+        else:
+            phrases.append(text)
+    # Words typed without quotes arrive one by one.
+    if len(phrases) > 1 and search(store, " ".join(phrases), 1):
+        phrases = [" ".join(phrases)]
+    ids += [_only_match(store, phrase) for phrase in phrases]
+    return list(dict.fromkeys(ids)), outside
+
+
+def _only_match(store: Store, text: str) -> int:
+    found = search(store, text, _SHOWN_MATCHES + 1)
+    called = [
+        row[0] for row in columns(store, "id, title, path", found) if _is_called(text, *row[1:])
+    ]
+    if len(found) == 1 or len(called) == 1:
+        return found[0]
+    problem = "matches several tracks" if found else "matches no track"
+    nearest = (found or _nearest_matches(store, text))[:_SHOWN_MATCHES]
+    choices = "; ".join(
+        f"id:{key} {' - '.join(filter(None, [artist, title or Path(path).name]))}"
+        for key, path, _, artist, title in names(store, nearest)
+    )
+    remedy = f"Give its path, or one of these: {choices}" if choices else "Give its path."
+    raise InputError(f"{text!r} {problem}. {remedy}")
+
+
+def _nearest_matches(store: Store, text: str) -> list[int]:
+    """Tracks that share most of the text's runs of three letters, which survive a typing slip."""
+    folded = searchable(text)[:60]
+    runs = sorted({folded[at : at + 3] for at in range(max(1, len(folded) - 2))})
+    shared = " + ".join(["(instr(words, ?) > 0)"] * len(runs))
+    found = store.rows(
+        f"SELECT id, {shared} AS shared FROM catalogue WHERE status = 'analysed' AND shared > ? "
+        "ORDER BY shared DESC LIMIT ?",
+        [*runs, len(runs) // 3, _SHOWN_MATCHES],
+    )
+    return [row[0] for row in found]
+
+
+def forget(store: Store, ids: Sequence[int], *, with_labels: bool) -> None:
+    """Remove tracks with their labels, and whatever only they needed. No music is touched."""
+    with store.files_lock(), store.transaction() as db:
+        chosen = "id IN (SELECT value FROM json_each(?))"
+        labelled = f"SELECT count(DISTINCT track_id) FROM labels WHERE track_{chosen}"
+        if not with_labels and (count := store.value(labelled, [id_list(ids)])):
+            raise InputError(
+                f"You have labelled {count:,} of these tracks, so nothing was forgotten. Save "
+                "the labels with `timbrel labels export FILE.json`, then add --yes."
+            )
+        # So that the next scan finds a forgotten cue entry again, as it finds a forgotten file.
+        db.execute(
+            f"UPDATE files SET size = NULL WHERE id IN (SELECT file_id FROM tracks WHERE {chosen})",
+            [id_list(ids)],
+        )
+        db.execute(f"DELETE FROM tracks WHERE {chosen}", [id_list(ids)])
+        db.execute("DELETE FROM files WHERE id NOT IN (SELECT file_id FROM tracks)")
+        for (root,) in store.rows("SELECT path FROM roots"):
+            if not store.value(f"SELECT 1 FROM files WHERE {UNDER}", under(os.fsdecode(root))):
+                db.execute("DELETE FROM roots WHERE path = ?", [root])
+        db.execute(
+            "DELETE FROM stretches WHERE id NOT IN "
+            "(SELECT stretch_id FROM tracks WHERE stretch_id IS NOT NULL)"
+        )
+        db.execute(
+            "DELETE FROM descriptions WHERE id NOT IN "
+            "(SELECT description_id FROM stretches WHERE description_id IS NOT NULL)"
+        )
