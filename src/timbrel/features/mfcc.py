@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +21,7 @@ from timbrel.features.spectrum import (
 )
 
 MEL_FLOOR = 1e-4
+_GROUP = 16  # filters in one matrix product
 
 
 @lru_cache(maxsize=32)
@@ -41,11 +43,30 @@ def mel_filters(*, sr: float, n_fft: int, n_mels: int | None = None) -> Floats:
 
 def log_mel(S: ArrayLike, *, sr: float, n_fft: int, n_mels: int | None = None) -> Floats:
     """`log10` of the mel filters' outputs, floored at 1e-4, shape (frames, n_mels)."""
-    S = ready_spectrogram(S, n_fft=n_fft)
-    bands: Floats = S @ mel_filters(sr=sr, n_fft=n_fft, n_mels=n_mels).astype(S.dtype)
+    return _log_mel(ready_spectrogram(S, n_fft=n_fft), sr, n_fft, n_mels)
+
+
+def _log_mel(S: Floats, sr: float, n_fft: int, n_mels: int | None) -> Floats:
+    groups = _filter_groups(sr, n_fft, n_mels, S.dtype)
+    bands = np.hstack([S[:, bins] @ weights for bins, weights in groups])
     np.maximum(bands, MEL_FLOOR, out=bands)
     np.log10(bands, out=bands)
     return bands
+
+
+@lru_cache(maxsize=32)
+def _filter_groups(
+    sr: float, n_fft: int, n_mels: int | None, dtype: np.dtype[Any]
+) -> list[tuple[slice, Floats]]:
+    """Neighbouring filters with the few bins they touch; the rest of the matrix is zeros."""
+    filters = mel_filters(sr=sr, n_fft=n_fft, n_mels=n_mels).astype(dtype)
+    groups = []
+    for first in range(0, filters.shape[1], _GROUP):
+        weights = filters[:, first : first + _GROUP]
+        touched = np.flatnonzero(weights.any(axis=1))
+        bins = slice(touched[0], touched[-1] + 1) if len(touched) else slice(0)
+        groups.append((bins, weights[bins].copy()))
+    return groups
 
 
 def cepstrum(log_bands: Floats, *, n_mfcc: int) -> Floats:
@@ -76,10 +97,12 @@ def mfcc(
     """
     check_positive(sr, "sr")
     if y is not None and S is None:
-        S = spectrogram(y, n_fft=n_fft, hop_length=hop_length, window=window)
-    elif S is None or y is not None:
+        magnitudes = spectrogram(y, n_fft=n_fft, hop_length=hop_length, window=window)
+    elif S is not None and y is None:
+        magnitudes = ready_spectrogram(S, n_fft=n_fft)
+    else:
         raise InputError("give either the signal y or the spectrogram S")
-    return cepstrum(log_mel(S, sr=sr, n_fft=n_fft, n_mels=n_mels), n_mfcc=n_mfcc)
+    return cepstrum(_log_mel(magnitudes, sr, n_fft, n_mels), n_mfcc=n_mfcc)
 
 
 def delta(frames: ArrayLike) -> Floats:

@@ -1,5 +1,10 @@
 """Frames and spectrograms. Time comes first, nothing is padded, and float32 stays float32."""
 
+import math
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
@@ -81,16 +86,49 @@ def spectrogram(
     frames = frame(y, frame_length=length, hop_length=hop_length)
     if length > n_fft:
         raise InputError(f"win_length ({length}) must not exceed n_fft ({n_fft})")
-    # NumPy computes in single precision only when it scales, so scale and undo that in the window.
+    magnitudes = _transform(n_fft, length, frames.dtype)
+    # NumPy's FFT keeps to single precision only when it scales, so the window undoes a scaling.
     weights = (get_window(window, length) * n_fft).astype(frames.dtype)
     S = np.empty((len(frames), n_fft // 2 + 1), frames.dtype)
     step = max(16, _BLOCK_SAMPLES // n_fft // 16 * 16)
     for start in range(0, len(frames), step):
         block = S[start : start + step]
-        np.abs(np.fft.rfft(frames[start : start + step] * weights, n_fft, norm="forward"), block)
+        magnitudes(frames[start : start + step] * weights, block)
         if power != 1:
             block **= power
     return S
+
+
+@lru_cache(maxsize=16)
+def _transform(n_fft: int, length: int, dtype: np.dtype[Any]) -> Callable[[Floats, Floats], None]:
+    """What writes `|DFT| / n_fft` of a block of frames into its second argument.
+
+    An FFT is slow for a prime length such as the default, and there a matrix product beats it.
+    """
+    prime = all(n_fft % factor for factor in range(2, math.isqrt(n_fft) + 1))
+    if not (prime and length == n_fft and 30 < n_fft < 1200):
+        return partial(_by_fft, n_fft)
+    bins = np.arange(n_fft // 2 + 1)
+    phases = 2 * np.pi / n_fft * np.outer(bins, bins)
+    cosines, sines = (wave(phases).astype(dtype) / n_fft for wave in (np.cos, np.sin))
+    return partial(_by_products, cosines, sines[1:])
+
+
+def _by_fft(n_fft: int, frames: Floats, out: Floats) -> None:
+    np.abs(np.fft.rfft(frames, n_fft, norm="forward"), out)
+
+
+def _by_products(cosines: Floats, sines: Floats, frames: Floats, out: Floats) -> None:
+    # Cosines see only the even part of a frame and sines the odd part, which halves the work.
+    half = len(cosines)
+    even, mirrored = frames[:, :half].copy(), frames[:, : half - 1 : -1].copy()
+    odd = even[:, 1:] - mirrored
+    even[:, 1:] += mirrored
+    real, imaginary = even @ cosines, odd @ sines
+    real *= real
+    imaginary *= imaginary
+    real += imaginary
+    np.sqrt(real, out)
 
 
 def ready_spectrogram(S: ArrayLike, *, n_fft: int) -> Floats:

@@ -20,6 +20,9 @@ Level = Literal["mean", "intercept"]
 
 _RIDGE = 1.5e-8  # Meng's, on the normal equations
 _ROUNDING_RIDGE = 1e-12  # relative; outweighs rounding when a window is constant or noise-free
+_LEAST_SCATTER = 1e-30  # keeps a silent window's noise positive, in float32 too
+_LEAST_SPREAD = 1e-5  # a window's variance over its mean square, below which sums are too coarse
+_REFITS_AT_ONCE = 64
 
 
 def mar(
@@ -86,35 +89,46 @@ def _fit(
 def _fit_block(
     sequences: Floats, order: int, length: int, hop: int, level: Level, n_windows: int
 ) -> tuple[Floats, Floats, Floats]:
-    count, _, dims = sequences.shape
-    split = 1 + dims * order
+    dims = sequences.shape[2]
     # Sums of products lose precision far from the origin, so move it to the data.
     z = sequences[:, : (n_windows - 1) * hop + length].astype(np.float64, order="C")
     origin = np.full((1, z.shape[1]), 1 / z.shape[1]) @ z
     z -= origin
-
     scatter = _window_scatter(_design(z, order), length - order, hop, n_windows)
+    sums, squares = scatter[..., 0, 1:], np.einsum("...ii->...i", scatter)[..., 1:]
+    far = (sums**2 > (1 - _LEAST_SPREAD) * (length - order) * squares).any(axis=-1)
+
+    weights, intercepts, noise = _solve(scatter, order, dims, length)
     if level == "mean":
-        # The first row sums each column; the oldest lag's misses only the last `order` frames.
-        sums = scatter[..., 0, 1 : 1 + dims] + sum(
-            z[:, length - 1 - p :: hop] for p in range(order)
-        )
+        # The oldest lag's sum lacks only each window's last `order` frames.
+        last = _runs(z[:, length - order :], n_windows, order, hop).sum(axis=2)
+        levels = origin + (sums[..., :dims] + last) / length
+    else:
+        levels = intercepts + origin - (np.tile(origin, order)[:, None] @ weights)[:, :, 0]
+
+    # A quiet window in a loud clip is still far from that origin, and gets one of its own.
+    which, when = np.nonzero(far & (n_windows > 1))
+    for start in range(0, len(which), _REFITS_AT_ONCE):
+        chosen = which[start : start + _REFITS_AT_ONCE], when[start : start + _REFITS_AT_ONCE]
+        alone = _runs(sequences, n_windows, length, hop)[chosen]
+        refit = _fit_block(alone, order, length, length, level, 1)
+        weights[chosen], levels[chosen], noise[chosen] = (part[:, 0] for part in refit)
+    return weights, levels, noise
+
+
+def _solve(scatter: Floats, order: int, dims: int, length: int) -> tuple[Floats, Floats, Floats]:
+    """`A'`, `v` and `C`: one factor of the scatter holds both the solution and the residual."""
+    split = 1 + dims * order
     diagonal = np.einsum("...ii->...i", scatter)
     diagonal[..., 1:] *= 1 + _ROUNDING_RIDGE
     diagonal[..., 1:split] += _RIDGE
-    diagonal[..., split:] += np.finfo(np.float64).tiny
-
-    # One factor of the scatter of (regressors, targets) holds both the solution and the residual.
+    diagonal[..., split:] += _LEAST_SCATTER
     factor = np.linalg.cholesky(scatter)
     residual = factor[..., split:, split:]
-    noise = residual @ residual.mT / (length - split)
     solution = _back_substitute(factor, split)
-    oldest_first = solution[..., 1:, :].reshape(count, n_windows, order, dims, dims)
-    weights = oldest_first[:, :, ::-1].reshape(count, n_windows, split - 1, dims)
-    if level == "mean":
-        return weights, origin + sums / length, noise
-    shift = origin[:, :, None] @ oldest_first.sum(axis=2)
-    return weights, solution[..., 0, :] + origin - shift[:, :, 0], noise
+    newest_first = np.arange(1, split).reshape(order, dims)[::-1].ravel()
+    noise = residual @ residual.mT / (length - split)
+    return solution[..., newest_first, :], solution[..., 0, :], noise
 
 
 def _design(z: Floats, order: int) -> Floats:
