@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from timbrel import __version__
-from timbrel.cli import label, learn, organise, scan, similar
+from timbrel.cli import evaluate, extract, label, learn, organise, scan, similar
 from timbrel.cli.common import library_option
 from timbrel.errors import FilterError, TimbrelError
 
@@ -45,6 +45,9 @@ class _Commands(click.Group):
         label.label,
         label.labels,
         similar.similar,
+        extract.extract,
+        evaluate.evaluate,
+        evaluate.rank,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -5,7 +5,7 @@ Notes for the user go to the `timbrel` logger.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -31,6 +31,9 @@ from timbrel.notation import fold_bpm
 if TYPE_CHECKING:
     from timbrel.library.similarity import Index
     from timbrel.library.suggestions import Suggestions
+    from timbrel.systems.comparison import Comparison
+    from timbrel.systems.declaration import System
+    from timbrel.systems.feature_ranking import Plan, Ranked
 
 
 class Library:
@@ -169,6 +172,54 @@ class Library:
 
         ids = worth_labelling(self.store, self.index(), field_name(field), n=_count(n), where=where)
         return list(tracks.records(self.store, ids))
+
+    def evaluate(
+        self,
+        field: str,
+        systems: Sequence["str | System"] = ("default",),
+        *,
+        sweep: Mapping[str, Sequence[float | str]] | None = None,
+        folds: int = 10,
+        seed: int = 0,
+        by_track: bool = False,
+        labels_file: PathLike | None = None,
+        folders: bool | None = None,
+        where: Where = (),
+        workers: int | None = None,
+        cluster: str | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> "Comparison":
+        """Compare systems, at each value that `sweep` gives their settings, on the same folds."""
+        from timbrel.library import research
+        from timbrel.systems import catalogue, clips, comparison
+
+        return research.evaluate(
+            research.field_examples(self.store, field, labels_file, folders, where),
+            comparison.sweep([catalogue.system(system) for system in systems], sweep or {}),
+            n_folds=folds,
+            seed=seed,
+            by_track=by_track,
+            workers=clips.Workers(workers, cluster, on_progress),
+        )
+
+    def rank(
+        self,
+        field: str,
+        plan: "Plan | None" = None,
+        *,
+        labels_file: PathLike | None = None,
+        folders: bool | None = None,
+        where: Where = (),
+        workers: int | None = None,
+        cluster: str | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> list["Ranked"]:
+        """Short-time features, the most useful for the field first, at each time scale."""
+        from timbrel.library import research
+        from timbrel.systems.clips import Workers
+
+        found = research.field_examples(self.store, field, labels_file, folders, where)
+        return research.rank(found, plan, Workers(workers, cluster, on_progress))
 
     def label(
         self,

@@ -114,7 +114,7 @@ def make_classifier(name: str, **parameters: Any) -> Any:
 def class_scores(classifier: Any, X: Floats) -> Floats:
     """Scores (rows, classes) whose softmax is the posterior, or stands in where there is none."""
     if not hasattr(classifier, "decision_function"):
-        return np.log(np.maximum(classifier.predict_proba(X), np.finfo(np.float32).tiny))
+        return np.asarray(np.log(np.maximum(classifier.predict_proba(X), 1e-300)))
     scores = np.asarray(classifier.decision_function(X))
     return np.outer(scores, [-0.5, 0.5]) if scores.ndim == 1 else scores
 

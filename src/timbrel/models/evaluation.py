@@ -93,7 +93,7 @@ def holm(p_values: Sequence[float] | Floats) -> Floats:
     order = np.argsort(p, kind="stable")
     adjusted = np.empty_like(p)
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.minimum(adjusted, 1.0)
+    return np.asarray(np.minimum(adjusted, 1.0))
 
 
 class Consensus(NamedTuple):

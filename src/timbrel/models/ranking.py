@@ -18,7 +18,7 @@ from timbrel.models.fusion import spread
 _WINDOWS_A_SEQUENCE = 4
 _WINDOWS_DIFFERENTIATED = 200
 _PENALTY = 1e-2
-_PCA_DRAWS = 1000
+_PCA_DRAWS, _PCA_VALUES = 1000, 20_000_000  # long windows get fewer draws, to bound memory
 
 
 def sensitivities(
@@ -85,8 +85,10 @@ def rank_features(
     groups = np.arange(len(checked)) if groups is None else np.asarray(groups)
     if targets.ndim != 2 or not len(targets) == len(groups) == len(checked):
         raise InputError(f"expected targets (n, labels) and n groups for n = {len(checked)}")
+    check_count(length, "the window length")
+    draws = int(np.clip(_PCA_VALUES // (length * checked[0].shape[1]), 100, _PCA_DRAWS))
     pca = fit_dynamic_pca(
-        checked, length=length, n_components=n_components, n_draws=_PCA_DRAWS, seed=seed
+        checked, length=length, n_components=n_components, n_draws=draws, seed=seed
     )
     projected = [spread(pca.project(z), _WINDOWS_A_SEQUENCE) for z in checked]
     owners = np.repeat(np.arange(len(checked)), [len(part) for part in projected])

@@ -15,7 +15,7 @@ from timbrel.arrays import Floats
 from timbrel.errors import AudioError, InputError
 from timbrel.features.checks import check_count, finite_array
 from timbrel.systems import cache
-from timbrel.systems.declaration import Audio, Clip, Description, Signal, Source, System
+from timbrel.systems.declaration import Audio, Clip, Describer, Description, Signal, Source
 from timbrel.workers import Failure, run_all
 
 Progress = Callable[[int, int], None]  # called with the clips done and their total
@@ -100,7 +100,7 @@ def identified(clip: Clip) -> Clip:
     return clip
 
 
-def description_key(system: System, clip: Clip) -> tuple[object, ...] | None:
+def description_key(system: Describer, clip: Clip) -> tuple[object, ...] | None:
     audio = open_audio(clip, sr=system.sr, seconds=system.seconds)
     if audio.cache_key is None or system.version is None:
         return None
@@ -110,7 +110,7 @@ def description_key(system: System, clip: Clip) -> tuple[object, ...] | None:
     return (*audio.cache_key, system.name, system.version, settings)
 
 
-def _describe(system: System, job: tuple[int, Clip]) -> Description:
+def _describe(system: Describer, job: tuple[int, Clip]) -> Description:
     clip = job[1] if system.version is None else identified(job[1])
 
     def compute() -> Description:
@@ -124,7 +124,7 @@ def _describe(system: System, job: tuple[int, Clip]) -> Description:
 
 
 def describe_all(
-    system: System, clips: Sequence[Clip], workers: Workers
+    system: Describer, clips: Sequence[Clip], workers: Workers
 ) -> tuple[dict[int, Description], dict[int, str]]:
     """By rising row: the description of each clip that can be used, and why the others cannot."""
     found: dict[int, Description] = {}

@@ -1,5 +1,6 @@
 """Several systems on the same folds, with intervals and tests of significance."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, product
@@ -13,8 +14,10 @@ from timbrel.models import evaluation
 from timbrel.models.folds import assign_folds, splits
 from timbrel.systems import catalogue, training
 from timbrel.systems.clips import Workers, as_clip, describe_all
-from timbrel.systems.declaration import Clip, System
+from timbrel.systems.declaration import Clip, Settings, System
 from timbrel.systems.training import Labels
+
+log = logging.getLogger(__name__)
 
 DECISION_SECONDS = (2.5, 5.0, 10.0, 20.0)
 
@@ -56,6 +59,8 @@ class Comparison:
     probabilities: Mapping[str, Floats]
     early: Mapping[str, Mapping[float, Floats]] = field(default_factory=dict)  # by seconds heard
     refused: Mapping[int, str] = field(default_factory=dict)  # by place among those given
+    settings: Mapping[str, Settings] = field(default_factory=dict)
+    note: str = ""  # what was compared, in a sentence
 
     def hits(self, system: str) -> Bools:
         return evaluation.top_label_hits(self.labels.targets, self.probabilities[system])
@@ -70,8 +75,10 @@ class Comparison:
     def confusion(self, system: str) -> Ints:
         if self.labels.multi_label:
             raise InputError("a multi-label field has no confusion matrix; use precision_recall")
-        truth, p = self.labels.targets.argmax(axis=1), self.probabilities[system]
-        return evaluation.confusion_matrix(truth, p.argmax(axis=1), p.shape[1])
+        guesses = self.probabilities[system].argmax(axis=1)
+        # Even here the odd track has two labels, and either of them is right.
+        truth = np.where(self.hits(system), guesses, self.labels.targets.argmax(axis=1))
+        return evaluation.confusion_matrix(truth, guesses, len(self.label_names))
 
     def scores(self) -> list[Score]:
         return [self._score(system) for system in self.probabilities]
@@ -113,6 +120,8 @@ class Comparison:
 
 def sweep(systems: Sequence[System], values: Mapping[str, Sequence[Any]]) -> dict[str, System]:
     """Each system at every combination of those settings that it has, by a name that says so."""
+    if not systems:
+        raise InputError("name at least one system")
     known = {setting for system in systems for setting in system.settings}
     if unknown := [setting for setting in values if setting not in known]:
         raise InputError(
@@ -182,7 +191,6 @@ def cross_validate(
     n_folds: int,
     seed: int,
     workers: Workers,
-    on_system: Callable[[str], None] = lambda name: None,
 ) -> Comparison:
     """`compare_systems` for labels that are already encoded."""
     for system in systems.values():
@@ -192,7 +200,7 @@ def cross_validate(
     found: dict[str, dict[float, Floats]] = {}
     refused: dict[int, str] = {}
     for name, system in systems.items():
-        on_system(name)
+        log.info("Evaluating %s.", name)
         if isinstance(system, System):
             found[name], reasons = _out_of_fold(system, clips, labels, folds, workers)
             refused = reasons | refused
@@ -208,7 +216,8 @@ def cross_validate(
         name: {seconds: p[rows] for seconds, p in by_time.items() if not np.isnan(p[rows]).any()}
         for name, by_time in found.items()
     }
-    return Comparison(label_names, labels[rows], rows, folds[rows], whole, early, refused)
+    settings = {name: s.settings for name, s in systems.items() if isinstance(s, System)}
+    return Comparison(label_names, labels[rows], rows, folds[rows], whole, early, refused, settings)
 
 
 def _out_of_fold(

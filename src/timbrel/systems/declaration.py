@@ -6,7 +6,7 @@ functions, or `functools.partial`s of those.
 """
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 from timbrel.arrays import Bools, Floats, Ints
@@ -100,28 +100,39 @@ class Training:
 
 
 @dataclass(frozen=True)
-class System:
-    """A way from audio to label probabilities, which `learn` and `evaluate` know by name.
+class Describer:
+    """What to keep of each clip.
 
     `describe` sees one clip and no label. It runs in a worker, and its result is cached under
-    the system's name, version and settings. `fit` returns a function from descriptions to
-    probabilities (clips, labels), whose rows sum to 1 unless the field is multi-label.
-
-    Distances between pairs depend on no fold. A system that names a function to `compare` clips
-    has them worked out once: its `fit` and predictions then receive, for each clip, "distances"
-    to all the labelled clips, and for a labelled clip its own "column" among those.
+    the name, version and settings.
     """
 
     name: str
     summary: str
     sr: int
     describe: Callable[[Audio, Settings], Description]
-    fit: Callable[[Training], Predict]
+    _: KW_ONLY
     settings: Settings = field(default_factory=dict)  # what a sweep may vary, with defaults
-    limit: int | None = None  # most labelled tracks, where cost grows with their square
+    fit_settings: tuple[str, ...] = ()  # those that `describe` does not depend on
     seconds: float = 30.0  # of a longer track, this much is taken from the middle
     version: int | str | None = 1  # change it when `describe` changes; None turns the cache off
-    fit_settings: tuple[str, ...] = ()  # settings that `describe` does not depend on
+
+
+@dataclass(frozen=True)
+class System(Describer):
+    """A way from audio to label probabilities, which `learn` and `evaluate` know by name.
+
+    `fit` returns a function from descriptions to probabilities (clips, labels), whose rows sum
+    to 1 unless the field is multi-label.
+
+    Distances between pairs depend on no fold. A system that names a function to `compare` clips
+    has them worked out once: its `fit` and predictions then receive, for each clip, "distances"
+    to all the labelled clips, and for a labelled clip its own "column" among those.
+    """
+
+    fit: Callable[[Training], Predict]
+    _: KW_ONLY
+    limit: int | None = None  # most labelled tracks, where cost grows with their square
     compare: Compare | None = None
     # The description of a clip's first seconds, or None if that is too little to decide on.
     opening: Callable[[Description, float], Description | None] | None = None

@@ -15,7 +15,8 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from timbrel.arrays import Floats
-from timbrel.errors import InputError, TimbrelError
+from timbrel.errors import TimbrelError
+from timbrel.saving import output_path, replacing
 from timbrel.systems.extraction import Extracted, side_by_side
 
 Record = tuple[str, Extracted]  # a file's path and its features
@@ -26,22 +27,19 @@ _ARFF_ESCAPES = str.maketrans(
 )
 
 
+def check_output(output: Path) -> None:
+    if output_path(output, _WRITERS).suffix.lower() == ".parquet" and not find_spec("pyarrow"):
+        raise TimbrelError("Parquet needs pyarrow: pip install 'timbrel[parquet]'")
+
+
 def write_features(output: Path, records: Iterable[Record], *, per_frame: bool) -> None:
     """Write in the format of the suffix. `output` is replaced only once all of it is written."""
-    writer = _WRITERS.get(output.suffix.lower())
-    if writer is None:
-        raise InputError(f"{output} must end in one of {', '.join(_WRITERS)}")
-    if writer is _write_parquet and not find_spec("pyarrow"):
-        raise TimbrelError("Parquet needs pyarrow: pip install 'timbrel[parquet]'")
-    if not output.parent.is_dir() or output.is_dir():
-        raise InputError(f"{output} cannot be written: name a file in a folder that exists")
-    with tempfile.TemporaryDirectory(dir=output.parent, prefix=".timbrel-") as scratch:
-        remaining = iter(records)
-        if (first := next(remaining, None)) is None:
-            raise TimbrelError("No file could be analysed, so nothing was written.")
-        draft = Path(scratch, "draft")
-        writer(draft, chain([first], remaining), per_frame)
-        draft.replace(output)
+    check_output(output)
+    remaining = iter(records)
+    if (first := next(remaining, None)) is None:
+        raise TimbrelError("No file could be analysed, so nothing was written.")
+    with replacing(output, suffixes=_WRITERS) as draft:
+        _WRITERS[draft.suffix](draft, chain([first], remaining), per_frame)
 
 
 def _write_npz(path: Path, records: Iterator[Record], per_frame: bool) -> None:

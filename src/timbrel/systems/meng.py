@@ -74,7 +74,7 @@ def window_system(
         sr,
         partial(_describe_windows, windows),
         _fit_windows,
-        {"classifier": "glm", "fusion": "sum", **(settings or {})},
+        settings={"classifier": "glm", "fusion": "sum", **(settings or {})},
         version=version,
         fit_settings=("classifier", "fusion"),
         opening=_opening,
@@ -152,7 +152,7 @@ def _columns(descriptions: Sequence[Description], columns: Ints) -> Floats:
 
 
 def _fit_compared(training: Training) -> Predict:
-    columns = np.array([description["column"] for description in training.descriptions])
+    columns = np.array([int(description["column"]) for description in training.descriptions])
     learner = _fit_distances(_columns(training.descriptions, columns), training)
     return partial(_predict_compared, learner, columns)
 
@@ -179,7 +179,7 @@ def _kernel_system(
         SAMPLE_RATE,
         partial(_describe_model, integrator),
         _fit_compared,
-        MFCC_SETTINGS if order is None else {**MFCC_SETTINGS, "order": order},
+        settings=MFCC_SETTINGS if order is None else {**MFCC_SETTINGS, "order": order},
         limit=MOST_TRACKS_FOR_A_KERNEL,
         compare=partial(_compare_models, kind, measure, sign),
     )
@@ -263,7 +263,7 @@ SYSTEMS = (
         SAMPLE_RATE,
         _describe_frames,
         _fit_convolution,
-        MFCC_SETTINGS,
+        settings=MFCC_SETTINGS,
         limit=MOST_TRACKS_FOR_A_KERNEL,
     ),
 )

@@ -10,7 +10,7 @@ from timbrel.errors import InputError
 from timbrel.models.folds import splits
 from timbrel.systems import cache
 from timbrel.systems.clips import description_key
-from timbrel.systems.declaration import Clip, Description, Predict, System, Training
+from timbrel.systems.declaration import Clip, Describer, Description, Predict, System, Training
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def fold_models(
         yield test, fit(system, [descriptions[row] for row in train], labels[train])
 
 
-def check_usable(system: System, parts: Ints, reasons: dict[int, str]) -> None:
+def check_usable(system: Describer, parts: Ints, reasons: dict[int, str]) -> None:
     """Fail unless the clips that could be described span two groups or folds (`parts`)."""
     if len(np.unique(parts)) < 2:
         why = f" ({len(reasons)} refused, the first as: {reasons[min(reasons)]})" if reasons else ""

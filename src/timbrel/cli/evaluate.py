@@ -1,0 +1,230 @@
+"""`timbrel evaluate` and `timbrel rank`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from timbrel.cli import common, research_options
+
+if TYPE_CHECKING:
+    from timbrel.systems.comparison import Comparison
+
+_PAIRS_SHOWN = 15
+
+
+@click.command()
+@click.argument("field")
+@click.option(
+    "--system",
+    "--systems",
+    "systems",
+    multiple=True,
+    default=["default,meanvar,mar"],
+    show_default=True,
+    callback=research_options.names,
+    metavar="NAME,...",
+    help="From default, meanvar, meancov, fc, dar, mar, ppk-gauss, ppk-gmm, ppk-mar, kl, "
+    "convolution and grecu2009; or all.",
+)
+@click.option(
+    "--sweep",
+    multiple=True,
+    callback=research_options.settings,
+    metavar="NAME=VALUE,...",
+    help="Try each value of a setting: frame (ms), hop (share of a frame), mfccs, window (s), "
+    "window_hop (s), order, classifier or fusion. Repeatable.",
+)
+@click.option("--folds", type=click.IntRange(min=2), default=10, show_default=True, metavar="N")
+@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="For other folds.")
+@click.option("--by-track", is_flag=True, help="Let an artist's tracks part. This flatters.")
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.html",
+    help="Also write a page with plots.",
+)
+@common.labels_file_option
+@common.folders_option
+@common.where_option
+@common.workers_option
+@common.cluster_option
+@common.format_option
+@common.library_option
+def evaluate(
+    field: str,
+    systems: list[str],
+    sweep: dict[str, list[research_options.Value]],
+    folds: int,
+    seed: int,
+    by_track: bool,
+    report: Path | None,
+    labels_file: Path | None,
+    folders: bool | None,
+    where: tuple[str, ...],
+    workers: int | None,
+    cluster: str | None,
+    output_format: str,
+) -> None:
+    """Compare systems on the same folds of a field's labelled tracks.
+
+    Every track is judged by a model that has not heard its artist. The library is not changed.
+
+    \b
+    Examples:
+      timbrel evaluate genre --system default,meanvar,mar --report genre.html
+      timbrel evaluate mood --system mar --sweep order=1,2,3 --sweep window=0.6,1.2,2.4
+    """
+    from timbrel.cli.output import emit, progress, say
+    from timbrel.saving import output_path
+    from timbrel.systems import catalogue, comparison
+
+    systems = list(catalogue.SYSTEMS) if "all" in systems else systems
+    with research_options.as_wrong_call():
+        comparison.sweep([catalogue.system(name) for name in systems], sweep)
+        if report:
+            from timbrel.plots import report as page
+
+            output_path(report, page.SUFFIXES)
+    with progress("Analysing") as update:
+        result = common.open_library().evaluate(
+            field,
+            systems,
+            sweep=sweep,
+            folds=folds,
+            seed=seed,
+            by_track=by_track,
+            labels_file=labels_file,
+            folders=folders,
+            where=where,
+            workers=workers,
+            cluster=cluster,
+            on_progress=update,
+        )
+    say(result.note)
+    if output_format == "table":
+        _show_tables(result)
+    else:
+        emit(_records(result), output_format, [])
+    if report:
+        page.write_report(report, result, title=f"Systems compared on {field}")
+        say(f"Wrote {report}.")
+
+
+def _records(result: "Comparison") -> Iterator[dict[str, Any]]:
+    from timbrel.systems.comparison import DECISION_SECONDS
+
+    p = {frozenset(pair[:2]): pair.p_holm for pair in result.differences()}
+    by_time = result.accuracy_by_time()
+    for score in result.scores():
+        name = score.system
+        yield score._asdict() | {
+            "tracks": len(result.rows),
+            "p_holm": {other: p.get(frozenset([name, other])) for other in result.probabilities},
+            "accuracy_after": {f"{s:g}": by_time.get(name, {}).get(s) for s in DECISION_SECONDS},
+        }
+
+
+def _show_tables(result: "Comparison") -> None:
+    from timbrel.cli.output import emit, show
+
+    scores = sorted(result.scores(), key=lambda score: -score.accuracy)
+    rows = [
+        {
+            "system": score.system,
+            "top label right" if result.labels.multi_label else "accuracy": f"{score.accuracy:.1%}",
+            "95% interval": f"{score.low:.1%} to {score.high:.1%}",
+            "mean recall": f"{score.mean_recall:.1%}",
+            "mean average precision": f"{score.mean_average_precision:.1%}",
+        }
+        for score in scores
+    ]
+    emit(rows, "table", list(rows[0]))
+    pairs = result.differences()
+    if len(pairs) > _PAIRS_SHOWN:
+        pairs = [pair for pair in pairs if scores[0].system in pair[:2]]
+    rows = [
+        {
+            "first": pair.first,
+            "second": pair.second,
+            "only first right": str(pair.only_first),
+            "only second right": str(pair.only_second),
+            "p (McNemar, Holm)": f"{pair.p_holm:.2g}",
+        }
+        for pair in pairs
+    ]
+    if rows:
+        show("")
+        emit(rows, "table", list(rows[0]))
+
+
+@click.command()
+@click.argument("field")
+@click.option(
+    "--scales",
+    multiple=True,
+    default=["0.03,0.25,1"],
+    show_default=True,
+    callback=research_options.names,
+    metavar="SECONDS,...",
+    help="The lengths of the stacked windows, up to 10.",
+)
+@click.option(
+    "--features",
+    multiple=True,
+    callback=research_options.names,
+    metavar="NAME,...",
+    help="From mfcc, delta_mfcc, lpc, zcr, ste, envelope, centroid, spread and flatness. "
+    "[default: all]",
+)
+@click.option("--runs", type=click.IntRange(min=1), default=50, show_default=True, metavar="N")
+@common.count_option(10, "How many features to list for each scale.")
+@common.labels_file_option
+@common.folders_option
+@common.where_option
+@common.workers_option
+@common.cluster_option
+@common.format_option
+@common.library_option
+def rank(
+    field: str,
+    scales: list[str],
+    features: list[str],
+    runs: int,
+    n: int,
+    labels_file: Path | None,
+    folders: bool | None,
+    where: tuple[str, ...],
+    workers: int | None,
+    cluster: str | None,
+    output_format: str,
+) -> None:
+    """Rank short-time features by their use for a field, at several time scales.
+
+    This is consensus sensitivity ranking over resampled runs of a GLM.
+
+    \b
+    Example:
+      timbrel rank genre --scales 0.03,1 -n 5
+    """
+    from timbrel.cli.output import emit, progress
+    from timbrel.systems.feature_ranking import Plan, Ranked
+
+    with research_options.as_wrong_call():
+        plan = Plan(features or Plan.names, [click.FLOAT(scale) for scale in scales], runs)
+    with progress("Analysing") as update:
+        ranked = common.open_library().rank(
+            field,
+            plan,
+            labels_file=labels_file,
+            folders=folders,
+            where=where,
+            workers=workers,
+            cluster=cluster,
+            on_progress=update,
+        )
+    rows = [each._asdict() for each in ranked if each.rank <= n]
+    if output_format == "table":
+        rows = [row | {"sensitivity": f"{row['sensitivity']:.4f}"} for row in rows]
+    emit(rows, output_format, Ranked._fields)

@@ -1,0 +1,1 @@
+"""Figures and reports. Only this package imports matplotlib."""
