@@ -43,4 +43,4 @@ def decision_rule(
 def _candidates(probabilities: Floats, multi_label: bool) -> Bools:
     if multi_label:
         return np.ones(probabilities.shape, bool)
-    return np.arange(probabilities.shape[1]) == probabilities.argmax(axis=1)[:, None]
+    return np.asarray(np.arange(probabilities.shape[1]) == probabilities.argmax(axis=1)[:, None])

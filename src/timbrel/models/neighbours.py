@@ -6,10 +6,44 @@ then one dot product with a sign turned. It is zero for copies, and a track in a
 nearer to everyone than a track on the fringe.
 """
 
+import math
+
 import numpy as np
 
 from timbrel.arrays import Floats, Ints
 from timbrel.models.rows import chunks
+
+_SCALE_NEIGHBOURS = 20
+_LEAST_GAP = 0.01
+_HELD_VALUES = 2**24
+_TILE_VALUES = 2**18  # stays in the processor's cache
+
+
+def unit(points: Floats) -> Floats:
+    """Rows of length 1; a row of zeros stays as it is."""
+    lengths: Floats = np.linalg.norm(points, axis=1, keepdims=True)
+    return points / np.maximum(lengths, 1e-20)
+
+
+def cosine_gaps(points: Floats, others: Floats) -> Floats:
+    """One minus the cosine of every pair, (points, others)."""
+    gaps = unit(points) @ unit(others).T
+    np.subtract(1, gaps, out=gaps)
+    return gaps
+
+
+def smallest(values: Floats, n: int) -> Ints:
+    """The columns of each row's n smallest values, in rising order."""
+    columns = np.argpartition(values, n - 1, axis=1)[:, :n]
+    order = np.argsort(np.take_along_axis(values, columns, axis=1), axis=1)
+    return np.take_along_axis(columns, order, axis=1)
+
+
+def local_scales(gaps: Floats) -> Floats:
+    """For each row of `cosine_gaps`, the root of the mean gap to its nearest columns."""
+    count = min(_SCALE_NEIGHBOURS, gaps.shape[1])
+    mean: Floats = np.partition(gaps, count - 1, axis=1)[:, :count].mean(axis=1)
+    return np.sqrt(np.maximum(mean, _LEAST_GAP))
 
 
 def directions(vectors: Floats) -> Floats:
@@ -19,9 +53,8 @@ def directions(vectors: Floats) -> Floats:
 
 def distances(queries: Floats, vectors: Floats) -> Floats:
     """Every distance, (queries, vectors)."""
-    turned = -queries
-    turned[:, -1] = queries[:, -1]
-    return np.maximum(turned @ vectors.T, 0)
+    found: Floats = np.maximum(_turned(queries) @ vectors.T, 0)
+    return found
 
 
 def nearest(
@@ -29,17 +62,46 @@ def nearest(
 ) -> tuple[Ints, Floats]:
     """Indices and distances, both (queries, at most n), of each query's nearest `vectors`.
 
-    `skip` names for each query one index to leave out: its own.
+    `skip` names for each query one index to leave out: its own. Memory stays bounded however
+    many queries there are.
     """
-    n = max(0, min(n, len(vectors) - (skip is not None)))
+    spare = int(skip is not None)
+    n = max(0, min(n, len(vectors) - spare))
     indices = np.zeros((len(queries), n), np.int64)
-    found = np.zeros((len(queries), n), np.float32)
-    for part in chunks(len(queries) if n else 0, max(1, 2**24 // max(1, len(vectors)))):
-        block = distances(queries[part], vectors)
+    found = np.zeros((len(queries), n), vectors.dtype)
+    if n == 0:
+        return indices, found
+    # Ranking a run costs about a twelfth of looking into a vector again; this balances the two.
+    run = max(1, math.isqrt(len(vectors) // (12 * n)))
+    held_per_query = len(vectors) // run + (n + spare) * run * vectors.shape[1]
+    for part in chunks(len(queries), max(1, _HELD_VALUES // held_per_query)):
+        turned = _turned(queries[part])
+        candidates = _candidates(turned, vectors, n + spare, run)
+        exact = (vectors.take(candidates, axis=0, mode="clip") @ turned[:, :, None])[:, :, 0]
+        exact[candidates >= len(vectors)] = np.inf
         if skip is not None:
-            block[np.arange(len(block)), skip[part]] = np.inf
-        best = np.argpartition(block, n - 1, axis=1)[:, :n]
-        order = np.argsort(np.take_along_axis(block, best, 1), axis=1, kind="stable")
-        indices[part] = np.take_along_axis(best, order, 1)
-        found[part] = np.take_along_axis(block, indices[part], 1)
+            exact[candidates == skip[part, None]] = np.inf
+        order = smallest(exact, n)
+        indices[part] = np.take_along_axis(candidates, order, axis=1)
+        found[part] = np.take_along_axis(exact, order, axis=1).clip(0)
     return indices, found
+
+
+def _turned(queries: Floats) -> Floats:
+    return np.hstack([-queries[:, :-1], queries[:, -1:]])
+
+
+def _candidates(turned: Floats, vectors: Floats, n: int, run: int) -> Ints:
+    """The members of each query's n nearest runs of `run` consecutive vectors.
+
+    The n nearest vectors lie in those runs, and taking minima is far cheaper than ranking.
+    Indices in the last run may pass the end.
+    """
+    least = np.empty((-(-len(vectors) // run), len(turned)), vectors.dtype)
+    for runs in chunks(len(least), max(1, _TILE_VALUES // (run * len(turned)))):
+        tile = vectors[runs.start * run : runs.stop * run] @ turned.T
+        if len(tile) % run:
+            tile = np.pad(tile, ((0, -len(tile) % run), (0, 0)), mode="edge")
+        tile.reshape(-1, run, len(turned)).min(axis=1, out=least[runs])
+    best = np.argpartition(least.T, n - 1, axis=1)[:, :n]
+    return (best[:, :, None] * run + np.arange(run)).reshape(len(turned), -1)

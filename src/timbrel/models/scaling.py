@@ -6,24 +6,44 @@ from typing import Self
 import numpy as np
 
 from timbrel.arrays import Floats
+from timbrel.errors import InputError
+from timbrel.models.stored import Stored
+
+_SPREADS_TO_SATURATE = 3
 
 
 @dataclass(frozen=True)
-class Scaler:
-    """`tanh((x - centre) * slope)` for each column: a smooth stand-in for the value's rank."""
+class Scaler(Stored):
+    """`tanh((x - median) / (3 * mean deviation))` for each column, less its mean.
+
+    It tames outliers as ranks would, with no sorting. A constant column becomes zero.
+    """
 
     centre: Floats
     slope: Floats
+    mean: Floats
 
     @classmethod
     def fit(cls, block: Floats) -> Self:
-        values = np.nan_to_num(block).astype(np.float32)
+        values = _finite(block)
         centre = np.median(values, axis=0)
-        spread = 2 * np.abs(values - centre).mean(axis=0)
-        return cls(centre, np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0))
+        spread = _SPREADS_TO_SATURATE * np.abs(values - centre).mean(axis=0)
+        slope = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-20)
+        return cls(centre, slope, np.tanh((values - centre) * slope).mean(axis=0))
 
     def __call__(self, block: Floats) -> Floats:
-        values = np.nan_to_num(block).astype(np.float32)
+        if block.shape[1:] != self.centre.shape:
+            raise InputError(f"expected rows of {len(self.centre)} values, got {block.shape}")
+        values = _finite(block)
         values -= self.centre
         values *= self.slope
-        return np.tanh(values, out=values)
+        np.tanh(values, out=values)
+        values -= self.mean
+        return values
+
+
+def _finite(block: Floats) -> Floats:
+    values = block.astype(np.float32)
+    if not np.isfinite(values).all():
+        raise InputError("descriptors must be finite, but some are NaN or infinite")
+    return values

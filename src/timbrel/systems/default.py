@@ -1,44 +1,59 @@
-"""The default system's learner: kernel ridge regression with calibrated probabilities."""
+"""The default system's learner: kernel ridge regression on the whitened description."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, softmax
 
 from timbrel.arrays import Bools, Floats, Ints
+from timbrel.errors import InputError
+from timbrel.models.calibration import Calibration
+from timbrel.models.folds import assign_folds
+from timbrel.models.ridge import fit_by_landmarks, kernel, solve, unheard_scores
 from timbrel.models.rows import Families, Rows, chunks, read, sample
-from timbrel.models.scaling import Scaler
+from timbrel.models.space import Space, fit_space
+from timbrel.models.stored import Stored
+from timbrel.models.weighing import tune
+from timbrel.models.whitening import joined
+
+_FOLDS = 5
+_LANDMARKS = 2500  # up to so many labelled tracks the regression is exact
+_MOST_TUNED_ON = 600
+# Where tuning starts: the families' weights together, the similarity space's, and the ridge.
+_FAMILIES_WEIGHT, _SPACE_WEIGHT, _RIDGE = 0.6, 0.12, 0.04
+
+PartsAt = Callable[[Ints], list[Floats]]
 
 
 @dataclass(frozen=True)
-class FieldModel:
-    centre: Floats
-    slope: Floats
-    gains: Floats
+class FieldModel(Stored):
+    space: Space
+    weights: Floats  # of each family, and last of the direction in the similarity space
     landmarks: Floats
     coefficients: Floats
-    link: Floats  # slope, offset, and 1 for a multi-label field
+    calibration: Calibration
 
     def probabilities(self, block: Floats) -> Floats:
         """Calibrated probabilities, (tracks, labels), for rows of descriptors."""
-        points = Scaler(self.centre, self.slope)(block) * self.gains
-        return _link(_kernel(points, self.landmarks) @ self.coefficients, self.link)
-
-    def to_arrays(self) -> dict[str, Floats]:
-        return dict(vars(self))
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Floats]) -> Self:
-        return cls(**{name: arrays[name] for name in cls.__dataclass_fields__})
+        found = np.empty((len(block), self.coefficients.shape[1]), np.float32)
+        for part in chunks(len(block)):
+            points = joined(self.space.parts(block[part]), self.weights)
+            found[part] = self.calibration(kernel(points, self.landmarks) @ self.coefficients)
+        return found
 
 
 class Learned(NamedTuple):
     model: FieldModel
     out_of_fold: Floats  # (labelled, labels), each track's whole group unheard
     doubt: Floats  # (labelled,), from 0 to 1: how likely the track's labels are wrong
+
+
+class _Fit(NamedTuple):
+    weights: Floats
+    landmarks: Floats
+    coefficients: Floats
+    scores: Floats  # out of fold
 
 
 def learn_field(
@@ -50,50 +65,62 @@ def learn_field(
     *,
     multi_label: bool,
 ) -> Learned:
-    """Learn `targets` (labelled, labels) of the tracks `rows[labelled]`, by artists `groups`."""
-    scaler = Scaler.fit(rows[sample(len(rows), 2000)])
-    gains = np.concatenate(
-        [np.full(f.size, (f.weight / f.size) ** 0.5, "f") for f in families.values()]
-    )
-    landmarks = scaler(read(rows, labelled[sample(len(labelled), 1500)])) * gains
-    spread = np.sqrt(2 * landmarks.var(axis=0).sum()) + np.float32(1e-6)
-    gains, landmarks = gains / spread, landmarks / spread
-    folds = np.unique(groups, return_inverse=True)[1] % 5
+    """Learn `targets` (labelled, labels) of the tracks `rows[labelled]`, by artists `groups`.
 
-    def features(part: Ints) -> Floats:
-        return _kernel(scaler(read(rows, labelled[part])) * gains, landmarks).astype(float)
+    The unlabelled rows help to shape the space. Time and memory are linear in the tracks.
+    """
+    if len(labelled) != len(targets):
+        raise InputError(f"got {len(labelled)} labelled tracks but {len(targets)} rows of targets")
+    folds = assign_folds(targets, groups, n_folds=_FOLDS)
+    space = fit_space(rows, families)
+    weights = np.array([family.weight for family in families.values()])
+    prior = np.append(_FAMILIES_WEIGHT * weights / weights.sum(), [_SPACE_WEIGHT, _RIDGE])
 
-    members = [np.flatnonzero(folds == fold) for fold in range(5)]
-    size = len(landmarks)
-    grams, moments = np.zeros((5, size, size)), np.zeros((5, size, targets.shape[1]))
-    for fold, member in enumerate(members):
-        for part in chunks(len(member)):
-            block = features(member[part])
-            grams[fold] += block.T @ block
-            moments[fold] += block.T @ targets[member[part]]
-    gram = grams.sum(axis=0) + 0.2 * _kernel(landmarks, landmarks) + 1e-4 * np.eye(size)
-    scores = np.zeros(targets.shape)
-    for fold, member in enumerate(members):
-        coefficients = np.linalg.solve(gram - grams[fold], moments.sum(axis=0) - moments[fold])
-        for part in chunks(len(member)):
-            scores[member[part]] = features(member[part]) @ coefficients
+    def parts_at(places: Ints) -> list[Floats]:
+        return space.parts(read(rows, labelled[places]))
 
-    def loss(line: Floats) -> float:
-        p = _link(scores, np.append(line, multi_label)).clip(1e-9, 1 - 1e-9)
-        misses = np.log1p(-p[~targets]).sum() if multi_label else 0
-        return float(0.01 * line @ line - np.log(p[targets]).sum() - misses)
-
-    link = np.append(minimize(loss, [5.0, -2.0], bounds=[(0.5, 50), (-30, 30)]).x, multi_label)
-    coefficients = np.linalg.solve(gram, moments.sum(axis=0))
-    model = FieldModel(scaler.centre, scaler.slope, gains, landmarks, coefficients, link)
-    out_of_fold = _link(scores, link)
+    method = _fit_exactly if len(labelled) <= _LANDMARKS else _fit_approximately
+    fit = method(parts_at, targets, groups, folds, prior)
+    calibration = Calibration.fit(fit.scores, targets, multi_label=multi_label)
+    out_of_fold = fit.scores
+    for part in chunks(len(out_of_fold)):
+        out_of_fold[part] = calibration(out_of_fold[part])
+    coefficients = fit.coefficients.astype(np.float32)
+    model = FieldModel(space, fit.weights, fit.landmarks, coefficients, calibration)
     return Learned(model, out_of_fold, 1 - np.where(targets, out_of_fold, 1).min(axis=1))
 
 
-def _kernel(a: Floats, b: Floats) -> Floats:
-    return np.exp(2 * a @ b.T - (a * a).sum(axis=1)[:, None] - (b * b).sum(axis=1)) + 1
+def _fit_exactly(
+    parts_at: PartsAt, targets: Bools, groups: Ints, folds: Ints, prior: Floats
+) -> _Fit:
+    """Each fold is scored under settings tuned without it; the model takes their mean."""
+    parts = parts_at(np.arange(len(targets)))
+    scores = np.empty(targets.shape, np.float32)
+    tuned = []
+    for fold in np.unique(folds):
+        others = np.flatnonzero(folds != fold)
+        others = others[sample(len(others), _MOST_TUNED_ON)]
+        settings = tune([part[others] for part in parts], targets[others], groups[others], prior)
+        points = joined(parts, settings[:-1])
+        gram = kernel(points, points).astype(np.float64)
+        scores[folds == fold] = unheard_scores(gram, targets, groups, folds == fold, settings[-1])
+        tuned.append(settings)
+    settings = np.mean(tuned, axis=0)
+    points = joined(parts, settings[:-1])
+    coefficients = solve(kernel(points, points).astype(np.float64), targets, settings[-1])
+    return _Fit(settings[:-1], points, coefficients, scores)
 
 
-def _link(scores: Floats, link: Floats) -> Floats:
-    logits = scores * link[0] + link[1]
-    return np.asarray(expit(logits) if link[2] else softmax(logits, axis=1))
+def _fit_approximately(
+    parts_at: PartsAt, targets: Bools, groups: Ints, folds: Ints, prior: Floats
+) -> _Fit:
+    """One tuning serves all folds: a few settings fitted to a small sample cannot flatter many."""
+    some = sample(len(targets), _MOST_TUNED_ON)
+    settings = tune(parts_at(some), targets[some], groups[some], prior)
+
+    def points_at(places: Ints) -> Floats:
+        return joined(parts_at(places), settings[:-1])
+
+    landmarks = points_at(sample(len(targets), _LANDMARKS))
+    coefficients, scores = fit_by_landmarks(points_at, landmarks, targets, folds, settings[-1])
+    return _Fit(settings[:-1], landmarks, coefficients, scores)

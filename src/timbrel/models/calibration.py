@@ -1,0 +1,59 @@
+"""From regression scores to probabilities that mean what they say."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit, log_softmax, softmax
+
+from timbrel.arrays import Bools, Floats
+from timbrel.models.rows import sample
+from timbrel.models.stored import Stored
+
+_MOST_SCORES = 1_000_000
+_USUAL_SLOPE = 5.0
+
+
+@dataclass(frozen=True)
+class Calibration(Stored):
+    """A line for each label, then a softmax, or a sigmoid where a track may have several labels."""
+
+    slopes: Floats
+    offsets: Floats
+    multi_label: Bools  # no axes
+
+    @classmethod
+    def fit(cls, scores: Floats, targets: Bools, *, multi_label: bool) -> Self:
+        """Fit to out-of-fold `scores` by log loss, under a weak prior for when they are few."""
+        shares = (targets.sum(axis=0) + 1) / (len(targets) + 2)
+        odds = np.log(shares / (1 - shares))
+        rarity = odds.mean() - odds
+        kept = sample(len(scores), _MOST_SCORES // scores.shape[1])
+        scores, targets = scores[kept], targets[kept]
+
+        def lines(settings: Floats) -> tuple[Floats, Floats]:
+            if not multi_label:
+                return np.full(len(shares), _USUAL_SLOPE * np.exp(settings[0])), np.zeros(
+                    len(shares)
+                )
+            slopes = _USUAL_SLOPE * np.exp(settings[0] + settings[1] * rarity)
+            return slopes, odds - slopes * shares + settings[2] + settings[3] * rarity
+
+        def loss(settings: Floats) -> float:
+            slopes, offsets = lines(settings)
+            logits = scores * slopes + offsets
+            if multi_label:
+                fit = log_expit(np.where(targets, logits, -logits)).sum()
+            else:
+                fit = log_softmax(logits, axis=1)[targets].sum()
+            return float(settings @ settings - fit) / len(scores)
+
+        count = 4 if multi_label else 1
+        found = minimize(loss, np.zeros(count), method="L-BFGS-B", bounds=[(-3, 3)] * count)
+        slopes, offsets = lines(found.x)
+        return cls(slopes.astype(np.float32), offsets.astype(np.float32), np.array(multi_label))
+
+    def __call__(self, scores: Floats) -> Floats:
+        logits = scores.astype(np.float32) * self.slopes + self.offsets
+        return np.asarray(expit(logits) if self.multi_label else softmax(logits, axis=1))
