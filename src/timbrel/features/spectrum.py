@@ -13,7 +13,7 @@ from timbrel.arrays import Floats
 from timbrel.errors import InputError
 from timbrel.features.checks import check_choice, check_count, check_positive, finite_array
 
-# Meng's defaults: 15 ms frames every 7.5 ms at 22050 Hz.
+# The defaults: 15 ms frames every 7.5 ms at 22050 Hz.
 SAMPLE_RATE = 22050
 FRAME_LENGTH = 331
 HOP_LENGTH = 165

@@ -42,7 +42,7 @@ def mar_log_ppk(
     """`ln k` between the models' stationary distributions over `n_frames` frames.
 
     Always positive semi-definite. Keep `n_frames` small: over a whole window the Gram matrix is
-    the identity. With a `tolerance` (1e-6 is safe), a pair's step is repeated rather than computed
+    the identity. With a `tolerance` (such as 1e-6), a pair's step is repeated rather than computed
     once it has changed by less than that for P + 1 steps running.
     """
     check_count(n_frames, "n_frames")
