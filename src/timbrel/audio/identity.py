@@ -62,12 +62,18 @@ def _by_sampling(file: AudioFile) -> Identity | None:
 
 def _by_reading_all(file: AudioFile) -> Identity:
     file.seek(0)
-    digest, ticks, held = hashlib.sha256(), 0, b""
+    digest, held = hashlib.sha256(), b""
+    ticks, end = 0, None
     for packet in file.packets():
         if packet.size:
             digest.update(held)  # all but the last packet, to which a trailing tag may cling
             held = bytes(packet)
+            # Vorbis durations do not add up, and times start anew in each link of a chain.
+            start = (end or 0) if packet.pts is None else packet.pts
+            if end is not None and abs(start - end) * file.tick < 1:
+                ticks += start - end
             ticks += packet.duration or 0
+            end = start + (packet.duration or 0)
     digest.update(str(ticks).encode())
     return Identity(digest.hexdigest()[:32], ticks * file.tick or file.stated_seconds)
 

@@ -16,7 +16,10 @@ _NO_LABEL = frozenset(
     | {"unknown", "unknownalbum", "unknownartist", "unknowngenre", "unsorted", "untagged"}
 )
 _NO_ARTIST = frozenset({"va", "v.a.", "various", "variousartists"})
-_GUESTS = re.compile(r"\s+[(\[]?(?:feat\b|ft\b|featuring\b).*|;.*", re.IGNORECASE | re.DOTALL)
+_GUESTS = re.compile(
+    r"\s+[(\[]?(?:feat\.|ft\.|(?:feat|ft|featuring)\s+(?!feat|ft\b|&|and\b)).*|;.*",
+    re.IGNORECASE | re.DOTALL,
+)
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 

@@ -1,0 +1,54 @@
+import os
+
+from timbrel.audio.find import walk
+
+
+def lay_out(root, *names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text("x")
+
+
+def found(root, target=""):
+    folders = walk(str(root / target), {str(root)})
+    return sorted(os.path.relpath(file.path, root) for folder in folders for file in folder.music)
+
+
+def test_clutter_is_skipped_but_odd_albums_are_not(tmp_path):
+    kept = ["...And Justice/01.mp3", ".5 The Gray Chapter/1.flac", "UPPER.MP3"]
+    lay_out(tmp_path, *kept, "._a.mp3", "__MACOSX/a.mp3", ".Trash-1000/a.mp3", "cover.jpg")
+    os.mkfifo(tmp_path / "pipe.mp3")
+    assert found(tmp_path) == kept
+
+
+def test_each_real_file_once(tmp_path):
+    root = tmp_path / "music"
+    lay_out(tmp_path, "music/z/a.mp3", "far/album/b.mp3", "far/c.mp3", "lone/d.mp3", "e.mp3")
+    links = {
+        "a-link": "z",
+        "z/loop": "..",
+        "up": "..",
+        "a.mp3": "z/a.mp3",
+        "album1": "../far/album",
+        "album2": "../far/album",
+        "far": "../far",
+        "c.mp3": "../far/c.mp3",
+        "d1.mp3": "../lone/d.mp3",
+        "d2.mp3": "../lone/d.mp3",
+        "dangling.mp3": "nowhere.mp3",
+        "self": "self",
+    }
+    for name, target in links.items():
+        (root / name).symlink_to(target)
+    assert found(root) == ["album1/b.mp3", "d1.mp3", "dangling.mp3", "far/c.mp3", "z/a.mp3"]
+
+
+def test_ignore_files_work_as_in_git(tmp_path):
+    lay_out(
+        tmp_path, "a.mp3", "a.wav", "Cafe\u0301/a.mp3", "live/b.wav", "live/c.wav", "live/a.mp3"
+    )
+    (tmp_path / ".timbrelignore").write_bytes("\ufeff*.wav\r\nCafé/\r\n".encode())
+    (tmp_path / "live/.timbrelignore").write_text("!b.wav\n/a.mp3\n")
+    assert found(tmp_path) == ["a.mp3", "live/b.wav"]
+    assert found(tmp_path, "live") == ["live/b.wav"]
+    assert found(tmp_path, "a.wav") == []

@@ -1,0 +1,80 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from timbrel import Library, TimbrelError
+from timbrel.library import store
+
+
+def edit(folder, sql):
+    with closing(sqlite3.connect(folder / "library.sqlite")) as db:
+        return db.execute(sql).fetchall()
+
+
+def contents(folder):
+    return (folder / "library.sqlite").read_bytes()
+
+
+def test_a_newer_library_is_left_untouched(library, run):
+    library.close()
+    edit(library.folder, "PRAGMA user_version = 99")
+    before = contents(library.folder)
+    ran = run("tracks")
+    assert (ran.status, contents(library.folder)) == (1, before)
+    assert "newer Timbrel" in ran.err
+
+
+def test_another_programs_database_is_left_untouched(tmp_path):
+    edit(tmp_path, "CREATE TABLE items (id)")
+    before = contents(tmp_path)
+    with pytest.raises(TimbrelError, match="not a Timbrel library"):
+        Library(tmp_path)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("harm", ["header", "truncated", "one table"])
+def test_a_damaged_library_is_left_untouched(scanned, run, harm):
+    scanned.close()
+    [(page,)] = edit(scanned.folder, "SELECT rootpage FROM sqlite_schema WHERE name = 'journal'")
+    data = bytearray(contents(scanned.folder))
+    if harm == "truncated":
+        del data[len(data) // 2 :]
+    else:
+        start = 0 if harm == "header" else 4096 * (page - 1)
+        data[start : start + 100] = b"\xab" * 100
+    (scanned.folder / "library.sqlite").write_bytes(data)
+    ran = run("label", "genre", "Jazz", "id:1")
+    assert (ran.status, contents(scanned.folder)) == (1, data)
+    assert "is damaged" in ran.err
+
+
+def test_migrations_apply_whole_or_not_at_all(scanned, monkeypatch):
+    scanned.label("own", "kept", 1)
+    scanned.close()
+    released = store.MIGRATIONS
+    monkeypatch.setattr(store, "MIGRATIONS", [*released, "CREATE TABLE extra (x);\nnonsense"])
+    with pytest.raises(TimbrelError):
+        Library(scanned.folder)
+    monkeypatch.setattr(store, "MIGRATIONS", [*released, "CREATE TABLE extra (x);\n"])
+    with Library(scanned.folder) as migrated:
+        assert migrated.labels("own")[0].labels == ["kept"]
+    assert edit(scanned.folder, "PRAGMA user_version") == [(len(released) + 1,)]
+
+
+def test_a_full_disk_loses_no_label(scanned):
+    scanned.label("own", "kept", 1)
+    scanned.store.rows(f"PRAGMA max_page_count = {scanned.store.value('PRAGMA page_count')}")
+    with pytest.raises(TimbrelError, match="Free some space"):
+        scanned.label("own", [f"{n}" * 150 for n in range(9)], where="status=analysed")
+    assert [row.labels for row in scanned.labels("own")] == [["kept"]]
+
+
+def test_a_copy_of_the_folder_is_a_library_and_derived_files_may_be_lost(scanned, tmp_path):
+    expected = scanned.similar(1), list(scanned.suggest("genre"))
+    copy = shutil.copytree(scanned.folder, tmp_path / "copy")
+    for path in (copy / "derived").glob("*.npz"):
+        path.write_bytes(path.read_bytes()[:1000])
+    with Library(copy) as other:
+        assert (other.similar(1), list(other.suggest("genre"))) == expected
