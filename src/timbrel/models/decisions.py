@@ -5,8 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from timbrel.arrays import Bools, Floats
+from timbrel.errors import InputError
 
 DEFAULT_THRESHOLD = 0.5  # more likely right than wrong
+# The last threshold to reach a precision does so partly by luck, the more so on few tracks.
+_MISSES_ASSUMED = 2
 
 
 class Rule(NamedTuple):
@@ -30,10 +33,13 @@ def decision_rule(
     """The lowest threshold that gives `precision`, or the default threshold without one."""
     threshold = DEFAULT_THRESHOLD
     if precision is not None:
+        if not 0 < precision <= 1:
+            raise InputError(f"precision must lie between 0 and 1, such as 0.9; got {precision}")
         candidates = _candidates(out_of_fold, multi_label)
         order = np.argsort(-out_of_fold[candidates], kind="stable")
         confidence, right = out_of_fold[candidates][order], targets[candidates][order]
-        reached = np.cumsum(right) / np.arange(1, len(right) + 1) >= precision
+        reached = np.cumsum(right) >= precision * (np.arange(1, len(right) + 1) + _MISSES_ASSUMED)
+        reached[:-1] &= confidence[:-1] > confidence[1:]  # a threshold cannot part equal values
         threshold = float(confidence[reached][-1]) if reached.any() else np.inf
     named = decide(out_of_fold, multi_label=multi_label, threshold=threshold)
     share = float(targets[named].mean()) if named.any() else np.nan

@@ -9,6 +9,7 @@ import numpy as np
 from timbrel.arrays import Bools, Floats, Ints
 from timbrel.errors import InputError
 from timbrel.models.calibration import Calibration
+from timbrel.models.doubt import doubt
 from timbrel.models.folds import assign_folds
 from timbrel.models.ridge import fit_by_landmarks, kernel, solve, unheard_scores
 from timbrel.models.rows import Families, Rows, chunks, read, sample
@@ -87,7 +88,7 @@ def learn_field(
         out_of_fold[part] = calibration(out_of_fold[part])
     coefficients = fit.coefficients.astype(np.float32)
     model = FieldModel(space, fit.weights, fit.landmarks, coefficients, calibration)
-    return Learned(model, out_of_fold, 1 - np.where(targets, out_of_fold, 1).min(axis=1))
+    return Learned(model, out_of_fold, doubt(out_of_fold, targets, groups, multi_label=multi_label))
 
 
 def _fit_exactly(
