@@ -29,8 +29,8 @@ from timbrel.models.fusion import RULES, fuse_runs, spread
 
 _INNER_FOLDS = 3
 _CERTAIN = 30.0  # the score of a label that training always or never saw
-_PENALTIES = (1e-1, 1e-2, 1e-3)  # of the GLM, per window; falling, for the warm start
-_GLM_TOLERANCE = 2e-3
+_PENALTIES = (1e-1, 1e-2, 1e-3, 1e-4)  # of the GLM, per window; falling, for the warm start
+_GLM_TOLERANCE = 3e-4
 _COSTS = (1.0, 10.0, 100.0, 0.1)
 _SHARPNESSES = (0.3, 3.0)  # of the kernel, per median distance
 # Neighbouring windows overlap and differ little, so training takes a few from each clip.

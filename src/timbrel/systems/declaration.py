@@ -85,7 +85,7 @@ class FeatureSet:
 Description = Mapping[str, Floats]
 Predict = Callable[[Sequence[Description]], Floats]
 # Distances (clips, other clips); with None for the others, among the clips themselves.
-Compare = Callable[[Sequence[Description], Sequence[Description] | None], Floats]
+Compare = Callable[[Sequence[Description], Sequence[Description] | None, Settings], Floats]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from timbrel.arrays import Floats, Ints
 from timbrel.errors import AudioError, InputError
+from timbrel.features.checks import check_positive
 from timbrel.features.spectrum import SAMPLE_RATE
 from timbrel.integration.densities import Gaussians, MarModels, Mixtures
 from timbrel.kernels.convolution import fourier_embedding, median_width
@@ -124,20 +125,23 @@ def _integrated(name: str, audio: Audio, settings: Settings) -> Frames:
 def _describe_model(name: str, audio: Audio, settings: Settings) -> Description:
     z = _mfcc(audio, settings).astype(np.float64)
     model = INTEGRATORS[name].over_clip(z, Framing.of(audio.sr, settings), settings)
-    return {"model": model, "dims": np.asarray(z.shape[1])}
+    return {"model": model}
 
 
 def _compare_models(
     kind: type[Gaussians | Mixtures | MarModels],
-    measure: Callable[[Any, Any], Floats],
-    sign: int,
+    measure: Callable[..., Floats],
     first: Sequence[Description],
     second: Sequence[Description] | None,
+    settings: Settings,
 ) -> Floats:
     def models(some: Sequence[Description]) -> Any:
-        return kind.from_vectors([each["model"] for each in some], dims=int(some[0]["dims"]))
+        return kind.from_vectors([each["model"] for each in some], dims=settings["mfccs"])
 
-    return np.maximum(sign * measure(models(first), second and models(second)), 0)
+    power = {"rho": settings["rho"]} if "rho" in settings else {}
+    values = measure(models(first), second and models(second), **power)
+    is_log_kernel = measure in (gaussian_log_ppk, mixture_log_ppk)
+    return np.maximum(-values if is_log_kernel else values, 0)
 
 
 def _fit_distances(distances: Floats, training: Training) -> "DistanceLearner":
@@ -168,20 +172,19 @@ def _kernel_system(
     summary: str,
     integrator: str,
     kind: type[Gaussians | Mixtures | MarModels],
-    measure: Callable[[Any, Any], Floats],
-    sign: int,
+    measure: Callable[..., Floats],
+    **settings: float,
 ) -> System:
-    """`sign` turns the measure into a distance: it is -1 for the logarithm of a kernel."""
-    order = INTEGRATORS[integrator].order
     return System(
         name,
         summary,
         SAMPLE_RATE,
         partial(_describe_model, integrator),
         _fit_compared,
-        settings=MFCC_SETTINGS if order is None else {**MFCC_SETTINGS, "order": order},
+        settings={**MFCC_SETTINGS, **settings},
+        fit_settings=("rho",),
         limit=MOST_TRACKS_FOR_A_KERNEL,
-        compare=partial(_compare_models, kind, measure, sign),
+        compare=partial(_compare_models, kind, measure),
     )
 
 
@@ -202,7 +205,9 @@ def _embedded_distances(first: Floats, second: Floats) -> Floats:
 
 
 def _fit_convolution(training: Training) -> Predict:
-    width = median_width([description["frames"] for description in training.descriptions])
+    check_positive(training.settings["width"], "width")
+    frames = [description["frames"] for description in training.descriptions]
+    width = training.settings["width"] * median_width(frames)
     known = _embedded(training.descriptions, width)
     learner = _fit_distances(_embedded_distances(known, known), training)
     return partial(_predict_convolution, learner, width, known)
@@ -231,7 +236,7 @@ SYSTEMS = (
         "meancov",
         Gaussians,
         gaussian_log_ppk,
-        -1,
+        rho=0.5,
     ),
     _kernel_system(
         "ppk-gmm",
@@ -239,7 +244,8 @@ SYSTEMS = (
         "gmm",
         Mixtures,
         mixture_log_ppk,
-        -1,
+        order=3,
+        rho=0.5,
     ),
     _kernel_system(
         "ppk-mar",
@@ -247,7 +253,8 @@ SYSTEMS = (
         "mar",
         MarModels,
         mar_spectral_distance,
-        1,
+        order=3,
+        rho=0.5,
     ),
     _kernel_system(
         "kl",
@@ -255,7 +262,6 @@ SYSTEMS = (
         "meancov",
         Gaussians,
         gaussian_kl,
-        1,
     ),
     System(
         "convolution",
@@ -263,7 +269,8 @@ SYSTEMS = (
         SAMPLE_RATE,
         _describe_frames,
         _fit_convolution,
-        settings=MFCC_SETTINGS,
+        settings={**MFCC_SETTINGS, "width": 1.0},
+        fit_settings=("width",),
         limit=MOST_TRACKS_FOR_A_KERNEL,
     ),
 )

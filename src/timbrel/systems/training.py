@@ -43,9 +43,9 @@ def pairwise_distances(
     compare = system.compare
     assert compare is not None
     keys = [description_key(system, clip) for clip in clips]
-    key = ("distances", *keys) if all(keys) else None
+    key = ("distances", sorted(system.settings.items()), *keys) if all(keys) else None
     stored = cache.remembered(
-        key, lambda: {"distances": compare(descriptions, None).astype(np.float32)}
+        key, lambda: {"distances": compare(descriptions, None, system.settings).astype(np.float32)}
     )
     if key:
         cache.trim()
@@ -74,7 +74,7 @@ def prepared_unseen(
     """What predictions receive for other clips than the labelled ones."""
     if system.compare is None:
         return descriptions
-    return as_descriptions(system.compare(descriptions, labelled), labelled=False)
+    return as_descriptions(system.compare(descriptions, labelled, system.settings), labelled=False)
 
 
 def fit(system: System, descriptions: Sequence[Description], labels: Labels) -> Predict:
