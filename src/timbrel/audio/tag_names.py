@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import BinaryIO, Literal
 
+from timbrel.audio.id3_bytes import tag_size
+
 Container = Literal["mpeg", "wave", "aiff", "dsf", "flac", "ogg", "mp4", "asf", "ape"]
 Scheme = Literal["id3", "vorbis", "mp4", "asf", "ape"]
 
@@ -96,7 +98,6 @@ _SIGNATURES: tuple[tuple[int, bytes, Container], ...] = (
     (0, b"MP+", "ape"),
     (0, b"TTA1", "ape"),
 )
-_ID3_HEADER_BYTES = 10
 
 
 def container_of(file: BinaryIO) -> Container | None:
@@ -105,8 +106,7 @@ def container_of(file: BinaryIO) -> Container | None:
     head = file.read(12)
     has_id3 = head.startswith(b"ID3")
     if has_id3:
-        size = sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:10])))
-        file.seek(_ID3_HEADER_BYTES + size)
+        file.seek(tag_size(head))
         head = file.read(12)
     file.seek(0)
     for offset, signature, container in _SIGNATURES:

@@ -23,6 +23,7 @@ from mutagen import (
     wave,
 )
 
+from timbrel.audio.id3_bytes import without_bulk
 from timbrel.audio.tag_names import NAMES, SCHEMES, Container, Scheme, container_of, mark_name
 
 _OGG_KINDS = [oggvorbis.OggVorbis, oggopus.OggOpus, oggflac.OggFLAC, oggspeex.OggSpeex]
@@ -58,6 +59,11 @@ class Tags:
 
 def read_tags(path: str, container_metadata: Mapping[str, str]) -> Tags:
     """A file's tags, with FFmpeg's view of it (keys in lower case) filling any gaps."""
+    return tags_from(read_fields(path, container_metadata))
+
+
+def read_fields(path: str, container_metadata: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+    """The text of each field that is not empty. A field's mark goes under `*field`."""
     found: dict[str, tuple[str, ...]] = {}
     # mutagen meets damaged tags with errors of every type, not only its own.
     with suppress(Exception), Path(path).open("rb") as file:
@@ -69,8 +75,10 @@ def read_tags(path: str, container_metadata: Mapping[str, str]) -> Tags:
         if container == "mpeg" and "genre" not in found:
             found = _fields("ape", _items(file, "ape")) | found
     reported = ((name, [value]) for name, value in container_metadata.items())
-    found = _fields("vorbis", reported) | found
+    return _fields("vorbis", reported) | found
 
+
+def tags_from(found: Mapping[str, tuple[str, ...]]) -> Tags:
     def text(name: str) -> str | None:
         return "; ".join(found.get(name, ())) or None
 
@@ -94,16 +102,16 @@ def split_values(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, parts)))
 
 
-def load(file: BinaryIO, container: Container, **id3_options: Any) -> Any:
-    """mutagen's view of a file; for MPEG audio, just the tag, which spares parsing the stream."""
+def load(file: BinaryIO, container: Container) -> Any:
+    """mutagen's view of a file; for MPEG audio, just the text of its ID3 tags."""
     file.seek(0)
     if container == "mpeg":
         try:
-            return id3.ID3(file, translate=False, **id3_options)
+            return id3.ID3(without_bulk(file), translate=False)
         except id3.ID3NoHeaderError:
             return id3.ID3()
     if container in _ID3_HOLDERS:
-        return _ID3_HOLDERS[container](file, translate=False, **id3_options)
+        return _ID3_HOLDERS[container](file, translate=False)
     if container == "ogg":
         return mutagen.File(file, options=_OGG_KINDS)
     return _OTHER_HOLDERS[container](file)
@@ -123,7 +131,6 @@ def texts_of(value: Any) -> list[str]:
 
 
 def _fields(scheme: Scheme, items: Iterable[tuple[str, Any]]) -> dict[str, tuple[str, ...]]:
-    """The fields that are not empty; a mark goes under `*field`."""
     mark = mark_name(scheme, "").lower()
     found: dict[str, tuple[str, ...]] = {}
     for name, value in items:

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from timbrel import __version__
-from timbrel.cli import evaluate, extract, label, learn, organise, scan, similar
+from timbrel.cli import evaluate, extract, label, learn, organise, scan, similar, tag
 from timbrel.cli.common import library_option
 from timbrel.errors import FilterError, TimbrelError
 
@@ -44,6 +44,8 @@ class _Commands(click.Group):
         learn.audit,
         label.label,
         label.labels,
+        tag.tag,
+        tag.undo,
         similar.similar,
         extract.extract,
         evaluate.evaluate,

@@ -31,6 +31,7 @@ from timbrel.notation import fold_bpm
 if TYPE_CHECKING:
     from timbrel.library.similarity import Index
     from timbrel.library.suggestions import Suggestions
+    from timbrel.library.tagging import TagChange, TagReport
     from timbrel.systems.comparison import Comparison
     from timbrel.systems.declaration import System
     from timbrel.systems.feature_ranking import Plan, Ranked
@@ -290,6 +291,42 @@ class Library:
         from timbrel.library import similarity
 
         return similarity.all_neighbours(self.store, self.index(), n=_count(n), where=where)
+
+    def tag(
+        self,
+        *fields: str,
+        write: bool = False,
+        replace: bool = False,
+        precision: float | None = None,
+        confidence: float | None = None,
+        where: Where = (),
+        on_progress: OnProgress | None = None,
+    ) -> "TagReport":
+        """Plan, and with `write` make, changes to the genre, mood, bpm or key tags of files.
+
+        Only empty fields are filled unless `replace` is given. Genres and moods are suggested at
+        `precision` (0.9); an estimate of BPM or key needs `confidence` (0.5).
+        """
+        from timbrel.library import tagging
+
+        return tagging.tag(
+            self.store,
+            fields,
+            write=write,
+            replace=replace,
+            precision=precision,
+            confidence=confidence,
+            where=where,
+            on_progress=on_progress,
+        )
+
+    def undo(
+        self, *, every_run: bool = False, on_progress: OnProgress | None = None
+    ) -> "list[TagChange]":
+        """Take back the latest run of `tag`, or all, except in fields that were edited since."""
+        from timbrel.library import tagging
+
+        return tagging.undo(self.store, every_run=every_run, on_progress=on_progress)
 
     def _ids(self, named: Sequence[TrackLike], where: Where) -> list[int]:
         ids, outside = tracks.resolve(self.store, named)

@@ -1,6 +1,7 @@
 """Labels files: reading a table or a MIREX list, and finding the tracks that its rows name."""
 
-# ruff: noqa: PTH - os.path is several times faster than pathlib on half a million names
+# On half a million names os.path is several times faster than pathlib.
+# ruff: noqa: PTH100, PTH109, PTH111, PTH114, PTH117, PTH118, PTH120, PTH206
 
 import csv
 import os
@@ -14,6 +15,7 @@ from urllib.parse import unquote
 
 from timbrel.audio.tags import split_values
 from timbrel.errors import InputError
+from timbrel.quoting import for_spreadsheet
 from timbrel.text import MEGABYTE, lines_of, read_text
 
 LARGEST_TABLE = 256 * MEGABYTE
@@ -22,8 +24,7 @@ _LINES_ABOVE_HEADER = 50
 _DELIMITERS = ",;\t|"
 _PATH_COLUMNS = ("path", "paths", "file", "filename", "filepath", "location")
 _LABEL_COLUMNS = ("label", "labels")
-_FORMULA_GUARD = re.compile(r"^'(?='*\s*[-=+@]|'*[\t\r\n])")
-_SECONDS = re.compile(r"\d{1,9}(?:[.,]\d*)?")
+_SECONDS = re.compile(r"\d{1,9}(?:[.,]\d*)?(?:[eE][-+]?\d\d?)?")
 _FILE_URL = re.compile(r"file:(?://(?:localhost)?(?=/))?(?:/(?=[a-z]:))?", re.IGNORECASE)
 _START_TOLERANCE = 1.0  # seconds; spreadsheets round
 _END = "\0"  # in no text, so it shows whether a quote swallowed the end of the file
@@ -55,7 +56,7 @@ def read_label_table(path: StrPath, *, field: str | None = None) -> list[LabelRo
     if max(text.count("\n"), text.count("\r")) > MOST_LINES:
         raise InputError(f"{path} has over {MOST_LINES:,} lines; split it into several files")
     layout = _layout(path, list(islice(lines_of(text), _LINES_ABOVE_HEADER + 1)), field)
-    labels_in = cache(lambda cell: split_values([unicodedata.normalize("NFC", cell)]))
+    labels_in = cache(lambda cell: split_values([_tidy(cell)]))
     rows = []
     for line, cells in _records(path, text, layout):
         if any(cell.strip() for cell in cells[layout.width :]):
@@ -71,10 +72,10 @@ def read_label_table(path: StrPath, *, field: str | None = None) -> list[LabelRo
             )
         if (start := start.strip()) and not _SECONDS.fullmatch(start):
             raise InputError(f"{path}, line {line}: start is {start!r}; give seconds, like 215.4")
-        if name.strip() or label.strip():
+        is_note = not label.strip() and name.startswith("#")
+        if (name.strip() or label.strip()) and not is_note:
             seconds = float(start.replace(",", ".")) if start else None
-            group = unicodedata.normalize("NFC", group.strip())
-            rows.append(LabelRow(line, name, labels_in(label), group or None, seconds))
+            rows.append(LabelRow(line, name, labels_in(label), _tidy(group) or None, seconds))
     if not any(row.labels for row in rows):
         raise InputError(f"{path} holds no labels; each row needs a path and a label")
     return rows
@@ -82,7 +83,12 @@ def read_label_table(path: StrPath, *, field: str | None = None) -> list[LabelRo
 
 def _cell(cells: list[str], column: int | None) -> str:
     cell = cells[column] if column is not None and column < len(cells) else ""
-    return _FORMULA_GUARD.sub("", cell) if cell.startswith("'") else cell
+    is_guarded = cell.startswith("'") and for_spreadsheet(cell[1:]) == cell
+    return cell[1:] if is_guarded else cell
+
+
+def _tidy(text: str) -> str:
+    return _composed(" ".join(text.split()))
 
 
 def _layout(path: StrPath, first_lines: list[str], field: str | None) -> _Layout:
@@ -125,8 +131,8 @@ def _records(path: StrPath, text: str, layout: _Layout) -> Iterator[tuple[int, l
     lines = islice(lines_of(text), max(layout.header_line - 1, 0), None)
     header = next(lines).strip() if layout.header_line else None
     # Files joined end to end repeat the header.
-    lines = chain(("" if line.strip().lstrip("\ufeff") == header else line for line in lines), _END)
-    reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True)
+    body = ("" if line.strip().lstrip("\ufeff") == header else line for line in lines)
+    reader = csv.reader(chain(body, [_END]), delimiter=layout.delimiter, skipinitialspace=True)
     line = layout.header_line + 1
     try:
         for cells in reader:
@@ -144,7 +150,7 @@ def _records(path: StrPath, text: str, layout: _Layout) -> Iterator[tuple[int, l
 def match_rows(
     rows: Sequence[LabelRow],
     table_path: StrPath,
-    track_paths: Sequence[str] | Sequence[tuple[str, float]],
+    track_paths: Sequence[str | tuple[str, float]],
 ) -> tuple[dict[int, LabelRow], list[LabelRow]]:
     """The row for each labelled track (by its place in `track_paths`), and rows naming no track.
 
@@ -202,6 +208,8 @@ def _find_files(typed: set[str], table_path: StrPath, known: Iterable[str]) -> d
         (_loose, _loose),
         (lambda path: _loose(real(path)), lambda path: _loose(real(path))),
         (lambda path: _loose(_as_windows_1252(path)), _loose),
+        # One such name in a list that a program wrote makes all of it read as Windows-1252.
+        (lambda path: os.fsencode(path).decode("cp1252", "replace"), str),
     ]
     found: dict[str, str] = {}
     # The table's own folder wins even where only a lax comparison finds the file there.
@@ -242,7 +250,7 @@ def _loose(path: str) -> str:
 
 
 def _as_windows_1252(path: str) -> str:
-    """How a name that is not UTF-8 reads in a table, whether typed there or listed byte by byte."""
+    """How a name that is not UTF-8 is typed."""
     return re.sub(
         "[\udc80-\udcff]", lambda byte: os.fsencode(byte[0]).decode("cp1252", "replace"), path
     )

@@ -1,0 +1,123 @@
+"""`tag` and `undo`, the only commands that change music files."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from timbrel.cli.common import (
+    format_option,
+    library_option,
+    open_library,
+    precision_option,
+    where_option,
+)
+
+if TYPE_CHECKING:
+    from timbrel.library.tagging import TagChange
+
+_NAMED_FILES = 10
+
+
+@click.command()
+@click.argument(
+    "fields",
+    nargs=-1,
+    required=True,
+    metavar="FIELD...",
+    type=click.Choice(["genre", "mood", "bpm", "key"], case_sensitive=False),
+)
+@click.option("--write", is_flag=True, help="Change the files. Without it, only show the changes.")
+@click.option("--replace", is_flag=True, help="Also overwrite values that the files hold.")
+@precision_option
+@click.option(
+    "--confidence",
+    type=click.FloatRange(0, 1),
+    metavar="LEAST",
+    help="The confidence that an estimate of BPM or key needs. [default: 0.5]",
+)
+@where_option
+@format_option
+@library_option
+def tag(
+    fields: tuple[str, ...],
+    write: bool,
+    replace: bool,
+    precision: float | None,
+    confidence: float | None,
+    where: tuple[str, ...],
+    output_format: str,
+) -> None:
+    """Preview or write genre, mood, bpm and key tags.
+
+    Empty fields get your own labels, or else confident suggestions (at a --precision of 0.9 unless
+    you give one). Nothing else in a file changes, and `timbrel undo` takes a run back.
+
+    \b
+    Example:
+      timbrel tag genre bpm key
+      timbrel tag genre bpm key --write
+    """
+    from timbrel.cli.output import counted, emit, progress, say
+
+    with progress("Tagging" if write else "Checking") as on_progress:
+        report = open_library().tag(
+            *fields,
+            write=write,
+            replace=replace,
+            precision=precision,
+            confidence=confidence,
+            where=where,
+            on_progress=on_progress,
+        )
+    emit(report.changes, output_format, ["outcome", "field", "old", "new", "source", "path"])
+    if report.kept:
+        say(f"Kept {counted(report.kept, 'differing value')}; --replace overwrites such values.")
+    advice = "`timbrel undo` takes this back." if write else "Add --write to do so."
+    _summarise(report.changes, "Wrote" if write else "Would write", advice, "Nothing to write.")
+    if write:
+        _fail_if_all_passed_over(report.changes)
+
+
+@click.command()
+@click.option("--all", "every_run", is_flag=True, help="Take back every run, not just the latest.")
+@format_option
+@library_option
+def undo(every_run: bool, output_format: str) -> None:
+    """Take back the latest `tag --write`.
+
+    Fields get their former values, or are empty again. A field that you have edited since is left
+    alone. Run it again to take back the run before.
+
+    \b
+    Example:
+      timbrel undo
+    """
+    from timbrel.cli.output import emit, progress
+
+    with progress("Restoring") as on_progress:
+        changes = open_library().undo(every_run=every_run, on_progress=on_progress)
+    emit(changes, output_format, ["outcome", "field", "old", "new", "path"])
+    _summarise(changes, "Restored", "", "Nothing to undo.")
+    _fail_if_all_passed_over(changes)
+
+
+def _summarise(changes: Sequence["TagChange"], verb: str, advice: str, otherwise: str) -> None:
+    from timbrel.cli.output import counted, say
+
+    left = list(dict.fromkeys((c.path, c.reason) for c in changes if c.reason))
+    for path, reason in left[:_NAMED_FILES]:
+        say(f"Passed over {path}: {reason}.")
+    for reason, count in Counter(reason for _, reason in left[_NAMED_FILES:]).most_common():
+        say(f"Passed over {counted(count, 'more file')}: {reason}.")
+    if done := [change.path for change in changes if not change.reason]:
+        files = counted(len(set(done)), "file")
+        say(f"{verb} {counted(len(done), 'value')} in {files}. {advice}".strip())
+    elif not changes:
+        say(otherwise)
+
+
+def _fail_if_all_passed_over(changes: Sequence["TagChange"]) -> None:
+    if changes and all(change.outcome == "passed over" for change in changes):
+        raise click.ClickException("No file could be changed, for the reasons given above.")
