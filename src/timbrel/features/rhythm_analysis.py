@@ -68,8 +68,9 @@ class RhythmAnalysis:
         self.sonograms: Floats = np.array(by_band).swapaxes(1, 2)  # (segments, 511, bands)
 
     @property
-    def n_bands(self) -> int:
-        return int(self.sonograms.shape[-1])
+    def frame_times(self) -> Floats:
+        """The centre of each frame of `sonograms` in seconds, (segments, 511)."""
+        return self.starts[:, None] + np.arange(1, rhythm.SEGMENT_FRAMES) / rhythm.FRAME_RATE
 
     @cached_property
     def modulation(self) -> Floats:

@@ -4,15 +4,20 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from timbrel.errors import InputError
-from timbrel.systems import default_declared, meng, meng_features
+from timbrel.systems import default_declared, grecu, grecu_features, meng, meng_features
 from timbrel.systems.declaration import FeatureSet, System
 
 T = TypeVar("T")
 
 FEATURE_SETS = {
-    each.name: each for each in (*meng_features.FEATURE_SETS, *default_declared.FEATURE_SETS)
+    each.name: each
+    for each in (
+        *meng_features.FEATURE_SETS,
+        *grecu_features.FEATURE_SETS,
+        *default_declared.FEATURE_SETS,
+    )
 }
-SYSTEMS = {each.name: each for each in (*default_declared.SYSTEMS, *meng.SYSTEMS)}
+SYSTEMS = {each.name: each for each in (*default_declared.SYSTEMS, *meng.SYSTEMS, *grecu.SYSTEMS)}
 
 
 def feature_set(name: str | FeatureSet) -> FeatureSet:

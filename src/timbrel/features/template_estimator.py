@@ -1,0 +1,85 @@
+"""Template descriptors as a scikit-learn transformer."""
+
+import os
+from collections.abc import Iterable
+from functools import partial
+from typing import Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from timbrel.arrays import Floats
+from timbrel.audio.decode import load
+from timbrel.errors import InputError
+from timbrel.features import templates
+from timbrel.features.checks import check_positive, naming
+from timbrel.features.estimators import Clip, ClipTransformer
+from timbrel.features.spectrum import SAMPLE_RATE
+
+
+class TemplateDescriptors(ClipTransformer):
+    """Paths, or signals at `input_sr`, to a table (clips, 321); `fit` draws `templates_`.
+
+    Templates are `length` samples long at the rate `sr`. See `timbrel.features.templates`.
+    """
+
+    def __init__(
+        self,
+        n_templates: int = templates.N_TEMPLATES,
+        *,
+        sr: float = templates.MATCHING_RATE,
+        length: int = templates.TEMPLATE_LENGTH,
+        threshold: float = templates.THRESHOLD,
+        emphasis: float = templates.EMPHASIS,
+        input_sr: float = SAMPLE_RATE,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_templates = n_templates
+        self.sr = sr
+        self.length = length
+        self.threshold = threshold
+        self.emphasis = emphasis
+        self.input_sr = input_sr
+        self.random_state = random_state
+
+    def fit(self, X: Iterable[Clip], y: object = None) -> Self:
+        # Drawing passes over a clip that fails, so it would hide a wrong parameter.
+        check_positive(self.sr, "sr")
+        check_positive(self.input_sr, "input_sr")
+        check_positive(self.emphasis, "emphasis", or_zero=True)
+        self.templates_ = templates.draw_templates(
+            [partial(self._signal, clip) for clip in _listed(X)],
+            n_templates=self.n_templates,
+            length=self.length,
+            seed=self.random_state,
+        )
+        if not self.templates_.any():
+            raise InputError("no clip holds readable sound to draw a template from")
+        return self
+
+    def transform(self, X: Iterable[Clip]) -> Floats:
+        check_is_fitted(self)
+        rows = []
+        for number, clip in enumerate(_listed(X)):
+            signal = self._signal(clip)
+            with naming(
+                os.fspath(clip) if isinstance(clip, str | os.PathLike) else f"clip {number}"
+            ):
+                rows.append(
+                    templates.template_descriptors(
+                        signal, self.templates_, sr=self.sr, threshold=self.threshold
+                    )
+                )
+        return np.array(rows)
+
+    def _signal(self, clip: Clip) -> Floats:
+        sr = self.input_sr
+        if isinstance(clip, str | os.PathLike):
+            clip, sr = load(clip, sr=SAMPLE_RATE), SAMPLE_RATE
+        return templates.matching_signal(clip, sr=sr, target_sr=self.sr, emphasis=self.emphasis)
+
+
+def _listed(X: Iterable[Clip]) -> list[Clip]:
+    if isinstance(X, str | os.PathLike) or not (clips := list(X)):
+        raise InputError("give a list of one or more paths or signals")
+    return clips
