@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from timbrel import __version__
-from timbrel.cli import evaluate, extract, label, learn, organise, scan, similar, tag
+from timbrel.cli import evaluate, extract, label, learn, organise, plot, scan, similar, tag
 from timbrel.cli.common import library_option
 from timbrel.errors import FilterError, TimbrelError
 
@@ -50,6 +50,7 @@ class _Commands(click.Group):
         extract.extract,
         evaluate.evaluate,
         evaluate.rank,
+        plot.plot,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
