@@ -14,3 +14,8 @@ def for_terminal(text: str) -> str:
 def for_spreadsheet(text: str) -> str:
     """With an apostrophe before anything that a spreadsheet would run as a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def as_one_line(text: str) -> str:
+    """With a space for each character that would break a playlist's line or an XML file."""
+    return re.sub("[\ufffe\uffff]", " ", _UNSAFE.sub(" ", text))

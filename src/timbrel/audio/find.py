@@ -26,6 +26,7 @@ _CLUTTER_FOLDERS = (
     *("#recycle", "#snapshot", "$recycle.bin", ".appledouble", ".git", ".snapshot", ".stversions"),
     *(".trash", "@eadir", "__macosx", "system volume information"),
 )
+_CLUTTER_FILES = ("._", ".timbrel-")  # macOS metadata, and our own unfinished copies
 _IGNORE_FILE_BYTES = 1 << 20
 _Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]  # each with the folder that it is relative to
 
@@ -119,7 +120,7 @@ def _list(
 
 
 def _is_audio(name: str) -> bool:
-    return name.lower().endswith(_AUDIO_SUFFIXES) and not name.startswith("._")
+    return name.lower().endswith(_AUDIO_SUFFIXES) and not name.startswith(_CLUTTER_FILES)
 
 
 def _found(path: str) -> list[Found]:

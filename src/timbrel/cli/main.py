@@ -9,7 +9,18 @@ from typing import Any
 import click
 
 from timbrel import __version__
-from timbrel.cli import evaluate, extract, label, learn, organise, plot, scan, similar, tag
+from timbrel.cli import (
+    evaluate,
+    extract,
+    label,
+    learn,
+    organise,
+    playlist,
+    plot,
+    scan,
+    similar,
+    tag,
+)
 from timbrel.cli.common import library_option
 from timbrel.errors import FilterError, TimbrelError
 
@@ -47,6 +58,8 @@ class _Commands(click.Group):
         tag.tag,
         tag.undo,
         similar.similar,
+        similar.duplicates,
+        playlist.playlist,
         extract.extract,
         evaluate.evaluate,
         evaluate.rank,

@@ -40,3 +40,23 @@ def similar(
     else:
         found = library.similar(*named, n=n, where=where)
         emit(found, output_format, ["distance", "artist", "title", "path"])
+
+
+@click.command()
+@where_option
+@format_option
+@library_option
+def duplicates(where: tuple[str, ...], output_format: str) -> None:
+    """List groups of tracks that are the same recording.
+
+    They may differ in encoding, volume and tags. Nothing is deleted; listen before you do.
+
+    \b
+    Example:
+      timbrel duplicates --format csv > duplicates.csv
+    """
+    from timbrel.cli.output import counted, emit, say
+
+    found = open_library().duplicates(where=where)
+    emit(found, output_format, ["group", "seconds", "bytes", "artist", "title", "path"])
+    say(f"{counted(found[-1].group if found else 0, 'group')} of duplicates.")

@@ -15,6 +15,7 @@ from timbrel.library.filters import Where
 from timbrel.library.label_names import field_name
 from timbrel.library.records import (
     Doubt,
+    Duplicate,
     FieldReport,
     Labelled,
     Neighbour,
@@ -327,6 +328,44 @@ class Library:
         from timbrel.library import tagging
 
         return tagging.undo(self.store, every_run=every_run, on_progress=on_progress)
+
+    def duplicates(self, *, where: Where = ()) -> list[Duplicate]:
+        """Tracks that are the same recording in any encoding, group after group."""
+        from timbrel.library.duplicates import duplicates
+
+        return duplicates(self.store, where)
+
+    def playlist(
+        self,
+        *named: TrackLike,
+        avoid: Sequence[TrackLike] = (),
+        to: TrackLike | None = None,
+        n: int | None = None,
+        minutes: float | None = None,
+        per_artist: int | None = None,
+        per_album: int | None = None,
+        order: str = "smooth",
+        where: Where = (),
+    ) -> list[Track]:
+        """Tracks around those named, or a path from one `to` another.
+
+        `order` is smooth (small steps in sound), nearest, or dj (compatible key and tempo).
+        """
+        from timbrel.library.playlists import Wishes, playlist
+
+        wishes = Wishes(n, minutes, per_artist, per_album, order)
+        avoid = [avoid] if isinstance(avoid, str) else avoid
+        return playlist(
+            self.store, self.index(), named, avoid=avoid, to=to, wishes=wishes, where=where
+        )
+
+    def write_playlist(
+        self, chosen: Sequence[Track], path: PathLike, *, relative: bool = False
+    ) -> None:
+        """As M3U8 or XSPF, by the name's suffix."""
+        from timbrel.library import playlist_files
+
+        playlist_files.write(chosen, path, relative=relative)
 
     def _ids(self, named: Sequence[TrackLike], where: Where) -> list[int]:
         ids, outside = tracks.resolve(self.store, named)

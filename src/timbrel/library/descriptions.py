@@ -3,7 +3,7 @@
 import json
 import logging
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from timbrel.errors import TimbrelError
 from timbrel.library.recipe import Recipe
 from timbrel.library.store import Store, id_list
 from timbrel.models.rows import Families, chunks
+from timbrel.systems.families import ESTIMATES
 
 log = logging.getLogger(__name__)
 
@@ -109,11 +110,16 @@ class Described:
         return len(self.track_ids)
 
     def __getitem__(self, indices: Ints, /) -> Floats:
+        width = sum(family.size for family in self.families.values())
+        return np.frombuffer(self.data(indices, self.families), np.float16).reshape(-1, width)
+
+    def data(self, indices: Ints, names: Collection[str]) -> bytearray:
+        """The stored bytes of the named families or estimates, row after row."""
         places = {
-            key: [layout[name][1] for name in self.families if name in layout]
+            key: [layout[name][1] for name in names if name in layout]
             for key, layout in layouts(self.store).items()
         }
-        block = np.empty((len(indices), sum(f.size for f in self.families.values())), np.float16)
+        found = bytearray()
         for part in chunks(len(indices)):
             ids = self.description_ids[indices[part]].tolist()
             sql = "SELECT id, data FROM descriptions WHERE id IN (SELECT value FROM json_each(?))"
@@ -121,17 +127,22 @@ class Described:
             if len(data) < len(set(ids)):
                 raise TimbrelError("Another command changed the library. Run this one again.")
             keys = zip(ids, self.layout_ids[indices[part]].tolist(), strict=True)
-            values = b"".join([data[row][place] for row, key in keys for place in places[key]])
-            block[part] = np.frombuffer(values, np.float16).reshape(len(ids), -1)
-        return block
+            found += b"".join([data[row][place] for row, key in keys for place in places[key]])
+        return found
 
 
-def described(store: Store) -> Described:
-    """Every analysed track whose descriptors are current. Raises if there is none."""
+def described(store: Store, among: Ints | None = None) -> Described:
+    """Every analysed track, or those `among` some ids, whose descriptors are current."""
     families = Recipe.of(store).families
-    current = layouts_holding(store, {name: family.version for name, family in families.items()})
-    found = store.rows(
-        "SELECT id, description_id, layout_id FROM catalogue WHERE status = 'analysed' ORDER BY id"
+    versions = {name: family.version for name, family in families.items()}
+    current = layouts_holding(store, versions | {"fingerprint": ESTIMATES["fingerprint"]})
+    sql = "SELECT id, description_id, layout_id FROM catalogue WHERE status = 'analysed'"
+    found = (
+        store.rows(f"{sql} ORDER BY id")
+        if among is None
+        else store.rows(
+            f"{sql} AND id IN (SELECT value FROM json_each(?)) ORDER BY id", [id_list(among)]
+        )
     )
     table = np.array(found, np.int64).reshape(-1, 3)
     table = table[np.isin(table[:, 2], current)]

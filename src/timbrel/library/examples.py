@@ -14,6 +14,7 @@ from timbrel.audio.find import outermost
 from timbrel.errors import InputError, TooFewLabelsError
 from timbrel.library import filters, labels, tracks
 from timbrel.library.descriptions import Described, described
+from timbrel.library.duplicates import components, fingerprints, matching_pairs
 from timbrel.library.label_names import label_key, main_artist
 from timbrel.library.store import Store
 
@@ -46,7 +47,7 @@ class Examples:
         """Where the audio of each row is, for the systems that read it."""
         from timbrel.systems.declaration import Source
 
-        selected = "path, start, end, recording, file_id IN (SELECT id FROM files WHERE cue > '')"
+        selected = "path, start, end, recording, cue"
         return [
             Source(os.fsdecode(path), start, end if divided else None, recording)
             for path, start, end, recording, divided in tracks.columns(
@@ -156,9 +157,7 @@ def _group_keys(
 
 def _joined_by_recording(keys: list[Hashable | None], rows: Described, labelled: Ints) -> Ints:
     """Group numbers from 0, with groups that share a recording made one."""
-    from timbrel.library.duplicates import components, same_recording
-
     first: dict[Hashable, int] = {}
     pairs = [(at, first.setdefault(key, at)) for at, key in enumerate(keys) if key is not None]
-    links = np.vstack([np.array(pairs, int).reshape(-1, 2), same_recording(rows, labelled)])
-    return components(len(keys), links)
+    copies = matching_pairs(fingerprints(rows, labelled))
+    return components(len(keys), np.vstack([np.array(pairs, int).reshape(-1, 2), copies]))

@@ -23,6 +23,7 @@ class Named:
 @dataclass(frozen=True, slots=True)
 class Track(Named):
     end: float | None
+    cue: bool  # whether this is one entry of a cue sheet, rather than a whole file
     status: str  # analysed, refused or missing
     reason: str | None
     seconds: float | None
@@ -121,3 +122,11 @@ class FieldReport:
     labels: list[LabelScore]
     confusions: list[Confusion]
     left_out: list[str]  # labels with a single track
+
+
+@dataclass(frozen=True, slots=True)
+class Duplicate(Named):
+    group: int
+    seconds: float
+    bytes: int
+    same_encoding: bool  # another member has the same audio data, whatever its tags

@@ -102,7 +102,7 @@ CREATE TABLE journal (
 CREATE INDEX journal_by_file ON journal (file_id);
 
 CREATE VIEW catalogue AS
-SELECT t.*, f.path, f.recording, s.end, s.whole, s.layout_id, s.description_id,
+SELECT t.*, f.path, f.recording, f.cue != '' AS cue, s.end, s.whole, s.layout_id, s.description_id,
     s.bpm, s.bpm_confidence, s.key, s.key_confidence,
     coalesce(f.reason, s.reason) AS reason,
     CASE WHEN f.missing OR NOT t.listed THEN 'missing'

@@ -75,7 +75,7 @@ def records(store: Store, ids: Iterable[Any]) -> Iterator[Track]:
     within = bpm_range(store)
     selected = (
         "id, path, start, artist, title, end, status, reason, album, genres, moods, "
-        "bpm, bpm_confidence, key, key_confidence, tagged_bpm, tagged_key"
+        "bpm, bpm_confidence, key, key_confidence, tagged_bpm, tagged_key, cue"
     )
     for row in columns(store, selected, ids):
         track_id, path, start, artist, title, end, status, reason, album, genres, moods = row[:11]
@@ -83,6 +83,7 @@ def records(store: Store, ids: Iterable[Any]) -> Iterator[Track]:
         yield Track(
             *(track_id, os.fsdecode(path), start, artist, title),
             end=end,
+            cue=bool(row[17]),
             status=status,
             reason=reason,
             seconds=None if end is None else round(end - start, 3),

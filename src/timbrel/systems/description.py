@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from timbrel.arrays import Floats
+from timbrel.features.fingerprint import fingerprint
 from timbrel.features.mfcc import cepstrum, log_mel
 from timbrel.features.spectrum import spectrogram
 from timbrel.systems.families import (
@@ -29,14 +30,17 @@ __all__ = [
 
 def describe(windows: Iterable[Floats], names: Collection[str]) -> dict[str, Floats]:
     """A finite float16 vector for each family named, from mono windows at `SAMPLE_RATE`."""
-    sums = {name: np.zeros(FAMILIES[name].size) for name in names}
+    sums = dict.fromkeys(names, 0.0)
     samples = 0
     for y in windows:
         values = _describe_window(y)
         for name in names:
             sums[name] += len(y) * values[name]
         samples += len(y)
-    return {name: (total / samples).astype(np.float16) for name, total in sums.items()}
+    return {
+        name: fingerprint(total) if name == "fingerprint" else (total / samples).astype(np.float16)
+        for name, total in sums.items()
+    }
 
 
 def _describe_window(y: Floats) -> dict[str, Floats]:
@@ -47,6 +51,7 @@ def _describe_window(y: Floats) -> dict[str, Floats]:
     variances, axes = np.linalg.eigh(np.cov(cepstra.T))
     levels = np.percentile(bands[:, ::2], [2, 10, 30, 50, 70, 90, 98], axis=0)
     return {
+        "fingerprint": spectrogram(y, n_fft=2048, hop_length=512, window="hann").sum(axis=0),
         "envelope": cepstra.mean(axis=0),
         "timbre": ((axes * np.log(variances + 1e-3)) @ axes.T)[np.triu_indices(20)],
         "loudness": levels.ravel(),

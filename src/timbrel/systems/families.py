@@ -24,4 +24,4 @@ FAMILIES: dict[str, Family] = {
 }
 
 # The versions of the values that are estimated beside the description.
-ESTIMATES: dict[str, int] = {}
+ESTIMATES: dict[str, int] = {"fingerprint": 1}
