@@ -59,7 +59,8 @@ def plot_curves(curves: Mapping[str, Mapping[float, float]], *, xlabel: str) -> 
     figure, axes = _axes(7.5, 4)
     for name, points in curves.items():
         axes.plot(*zip(*sorted(points.items()), strict=True), "o-", label=_shown(name))
-    axes.set(xlabel=_shown(xlabel), ylabel="Accuracy")
+    ticks = sorted({x for points in curves.values() for x in points})
+    axes.set(xlabel=_shown(xlabel), ylabel="Accuracy", xticks=ticks)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(alpha=0.3)
     figure.legend(loc="outside right upper")
