@@ -27,6 +27,7 @@ class Failure:
 
     reason: str
     lasting: bool = True  # False where the cause lies outside the file, as with a permission
+    unread: str | None = None  # the file that could not be opened, if that was the cause
 
 
 class Pool(Protocol):
@@ -34,7 +35,7 @@ class Pool(Protocol):
 
     @property
     def size(self) -> int: ...
-    def submit(self, function: Callable[..., Any], *args: Any) -> Any: ...
+    def submit(self, seconds: float, function: Callable[..., Any], *args: Any) -> Any: ...
     def result(self, future: Any) -> Any: ...
     def close(self) -> None: ...
 
@@ -44,18 +45,22 @@ class Lost(Exception):
 
 
 class LocalPool:
-    def __init__(self, size: int, seconds_per_job: float) -> None:
+    def __init__(self, size: int) -> None:
         from loky.backend.context import get_context
         from pebble import ProcessPool
 
-        self.size, self._seconds = size, seconds_per_job
+        self.size = size
         # A fork can hang after decoding, and the standard spawn runs the caller's script again.
         context = get_context("loky")
         self._pool = ProcessPool(size, initializer=use_one_thread, context=context)
 
-    def submit(self, function: Callable[..., Any], *args: Any) -> Any:
+    @property
+    def active(self) -> bool:
+        return bool(self._pool.active)
+
+    def submit(self, seconds: float, function: Callable[..., Any], *args: Any) -> Any:
         try:
-            return self._pool.schedule(function, args, timeout=self._seconds)
+            return self._pool.schedule(function, args, timeout=seconds)
         except RuntimeError as error:
             raise TimbrelError(f"The workers stopped ({error}). Run the command again.") from None
 
@@ -66,8 +71,8 @@ class LocalPool:
             return future.result()
         except ProcessExpired:
             raise Lost("the decoder crashed") from None
-        except TimeoutError:
-            raise Lost(f"took over {self._seconds:g} s, the limit for one file") from None
+        except TimeoutError as error:
+            raise Lost(f"took over {error.args[1]:g} s, the limit for one file") from None
         except BrokenExecutor as error:
             raise TimbrelError(f"The workers stopped ({error}). Run the command again.") from None
 
@@ -89,11 +94,13 @@ def attempt(function: Callable[[Job], Result], job: Job) -> Result | Failure:
     try:
         return function(job)
     except AudioError as error:
-        return Failure(str(error))
+        cause = error.__cause__
+        unread = cause.filename if isinstance(cause, OSError) else None
+        return Failure(str(error), lasting=not unread, unread=unread)
     except TimbrelError:
         raise
     except OSError as error:
-        return Failure(f"cannot be read: {error.strerror or error}", lasting=False)
+        return Failure(f"cannot be read: {error.strerror or error}", False, error.filename)
     except Exception as error:
         return Failure(f"could not be analysed ({type(error).__name__}: {error})", lasting=False)
 
@@ -121,19 +128,26 @@ def run_all(
             job = waiting.popleft()
             yield job, attempt(function, job)
     elif waiting:
-        pool: Pool = LocalPool(min(workers or _cores(), len(waiting)), seconds_per_job)
-        with closing(pool):
-            yield from _drain(pool, function, waiting)
+        with closing(_pool(cluster, min(workers or _cores(), len(waiting)))) as pool:
+            yield from _drain(pool, function, waiting, seconds_per_job)
+
+
+def _pool(cluster: str | None, local_size: int) -> Pool:
+    if cluster:
+        from timbrel.cluster import ClusterPool
+
+        return ClusterPool(cluster)
+    return LocalPool(local_size)
 
 
 def _drain(
-    pool: Pool, function: Callable[[Job], Result], waiting: deque[Job]
+    pool: Pool, function: Callable[[Job], Result], waiting: deque[Job], seconds: float
 ) -> Iterator[tuple[Job, Result | Failure]]:
     running: dict[Any, tuple[Job, bool]] = {}
     finished: SimpleQueue[Any] = SimpleQueue()
 
     def start(job: Job, *, last_try: bool) -> None:
-        future = pool.submit(attempt, function, job)
+        future = pool.submit(seconds, attempt, function, job)
         running[future] = job, last_try
         future.add_done_callback(finished.put)
 

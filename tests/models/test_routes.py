@@ -10,9 +10,15 @@ def length(costs, path):
     return costs[path[:-1], path[1:]].sum()
 
 
-def test_points_on_a_line_are_visited_without_needless_turns():
-    x = np.array([0.0, 1, 2, 9, -1.5, 4])
-    assert x[short_tour(np.abs(x[:, None] - x))].tolist() == [0, -1.5, 1, 2, 4, 9]
+@pytest.mark.parametrize("seed", range(5))
+def test_no_reversal_shortens_a_tour(seed):
+    points = np.random.default_rng(seed).random((15, 2))
+    costs = np.linalg.norm(points[:, None] - points, axis=2)
+    tour = short_tour(costs).tolist()
+    assert (tour[0], sorted(tour)) == (0, list(range(15)))
+    for first, stop in combinations(range(1, 16), 2):
+        other = tour[:first] + tour[first:stop][::-1] + tour[stop:]
+        assert length(costs, tour) <= length(costs, other) + 1e-9
 
 
 @pytest.mark.parametrize("seed", range(5))

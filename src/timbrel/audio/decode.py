@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Self
 
 import av
@@ -38,9 +40,8 @@ class AudioFile:
     def _open(self) -> None:
         try:
             self.container = av.open(self.path, container_options=_OPEN_OPTIONS, **_TEXT_OPTIONS)
-        except av.FFmpegError as error:
-            if isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError):
-                raise OSError(error.errno, error.strerror, self.path) from None
+        except av.FFmpegError:
+            self._raise_if_unreadable()
             raise AudioError("not audio, or too damaged to open") from None
         decodable = [stream for stream in self.container.streams.audio if stream.codec_context]
         if not decodable:
@@ -94,13 +95,14 @@ class AudioFile:
         self._at_start = False
         try:
             yield from self.container.demux(self.stream)
-        except av.FFmpegError as error:
-            if isinstance(error, PermissionError) or self._unreadable():
-                raise OSError(error.errno, error.strerror, self.path) from None
+        except av.FFmpegError:
+            self._raise_if_unreadable()
 
-    def _unreadable(self) -> bool:
-        """Tells a drive that went away from a file that is cut short."""
-        return not os.access(self.path, os.R_OK)
+    def _raise_if_unreadable(self) -> None:
+        """FFmpeg's errors do not tell a failing or absent drive from a damaged file."""
+        with Path(self.path).open("rb") as file:
+            while file.read(1 << 20):
+                pass
 
     def blocks(
         self, *, sr: int, start: float = 0.0, end: float | None = None, quality: str = "HQ"
@@ -198,17 +200,24 @@ def joined(blocks: Iterable[Floats]) -> Floats:
     return np.concatenate([np.empty(0, np.float32), *blocks])
 
 
+@contextmanager
+def opened(path: str | os.PathLike[str]) -> Iterator[AudioFile]:
+    """An AudioFile whose failures are all AudioErrors that name the path."""
+    try:
+        with AudioFile(path) as file:
+            yield file
+    except (AudioError, OSError) as error:
+        raise AudioError(f"{path}: {getattr(error, 'strerror', error)}") from error
+
+
 def load(
     path: str | os.PathLike[str], *, sr: int, start: float = 0.0, end: float | None = None
 ) -> Floats:
     """A file's samples from `start` to `end` (seconds), as mono float32 at `sr` Hz."""
     if sr <= 0 or start < 0 or (end is not None and end <= start):
         raise InputError(f"expected sr > 0 and 0 <= start < end, got {sr=}, {start=}, {end=}")
-    try:
-        with AudioFile(path) as file:
-            y = joined(file.blocks(sr=sr, start=start, end=end))
-    except (AudioError, OSError) as error:
-        raise AudioError(f"{path}: {getattr(error, 'strerror', error)}") from None
-    if not len(y):
-        raise AudioError(f"{path}: no audio that can be decoded")
+    with opened(path) as file:
+        y = joined(file.blocks(sr=sr, start=start, end=end))
+        if not len(y):
+            raise AudioError("no audio that can be decoded")
     return y

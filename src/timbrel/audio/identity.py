@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from timbrel.audio.decode import AudioFile
+from timbrel.audio.decode import AudioFile, opened
 from timbrel.errors import AudioError
 
 _READ_WHOLE_BELOW_SECONDS = 60
@@ -33,11 +33,8 @@ def identify(file: AudioFile) -> Identity:
 
 
 def recording_id(path: str | os.PathLike[str]) -> str:
-    try:
-        with AudioFile(path) as file:
-            return identify(file).recording
-    except (AudioError, OSError) as error:
-        raise AudioError(f"{path}: {getattr(error, 'strerror', error)}") from None
+    with opened(path) as file:
+        return identify(file).recording
 
 
 def _by_sampling(file: AudioFile) -> Identity | None:

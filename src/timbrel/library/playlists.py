@@ -70,9 +70,11 @@ def playlist(
     vectors, own = seeds(store, space, named)
     most = wishes.most_tracks(MOST_TRACKS if to is None else MOST_TRACKS_IN_A_PATH)
     if to is not None:
-        vectors, own = seeds(store, space, [*named, to])
-        if len(own) != 2 or len(named) != 1:
+        goal = seeds(store, space, [to])[1]
+        if len(own) != 1 or len(goal) != 1 or own[0] == goal[0]:
             raise InputError("A path leads from one track of the library to one other.")
+        own = np.append(own, goal)
+        vectors = space.vectors[own]
     allowed = np.zeros(len(space.track_ids), bool)
     allowed[space.rows_where(store, where)] = True
     stride = math.ceil(len(vectors) / _MOST_SEEDS)

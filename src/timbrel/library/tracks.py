@@ -153,10 +153,13 @@ def resolve(store: Store, named: Sequence[TrackLike]) -> tuple[list[int], list[s
             raise InputError(f"{text} is neither a file nor in the library. Check the name.")
         else:
             phrases.append(text)
-    # Words typed without quotes arrive one by one.
-    if len(phrases) > 1 and search(store, " ".join(phrases), 1):
-        phrases = [" ".join(phrases)]
-    ids += [_only_match(store, phrase) for phrase in phrases]
+    try:
+        ids += [_only_match(store, phrase) for phrase in phrases]
+    except InputError:
+        # Words typed without quotes arrive one by one.
+        if any(" " in phrase for phrase in phrases):
+            raise
+        ids.append(_only_match(store, " ".join(phrases)))
     return list(dict.fromkeys(ids)), outside
 
 

@@ -35,7 +35,7 @@ def short_tour(costs: Floats) -> Ints:
 
 
 def rising_paths(costs: Floats, longest: int) -> list[list[int]]:
-    """For 2 to `longest` items, the cheapest path from the first to the last that never goes back."""
+    """For 2 to `longest` items, the cheapest forward path from the first item to the last."""
     count = len(costs)
     steps = np.where(np.tri(count, dtype=bool), np.inf, costs)
     best, paths = steps[0], [[0, count - 1]]
