@@ -38,7 +38,7 @@ class ClusterPool:
             self._client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise TimbrelError(
-                f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`."
+                f"No Dask scheduler answers at {address} ({error}). Start one: `dask scheduler`."
             ) from None
         try:
             self._check_workers()
