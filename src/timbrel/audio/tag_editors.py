@@ -167,9 +167,10 @@ def _plain_id3(tag: bytes) -> tuple[bytes, bytes]:
 
 
 def _id3v1(file: BinaryIO) -> bytes:
-    file.seek(max(0, file.seek(0, os.SEEK_END) - id3_bytes.V1_BYTES))
-    tail = file.read()
-    return tail if tail.startswith(b"TAG") else b""
+    """The file's ID3v1 tag, if any. An APE tag's signature can put "TAG" in the same place."""
+    file.seek(max(0, file.seek(0, os.SEEK_END) - id3_bytes.V1_BYTES - len(b"APE")))
+    before, tail = file.read(len(b"APE")), file.read()
+    return tail if tail.startswith(b"TAG") and not (before + tail).startswith(b"APETAGEX") else b""
 
 
 def _frames_from_v1(tag: bytes) -> Iterator[bytes]:

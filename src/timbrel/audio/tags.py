@@ -74,7 +74,8 @@ def read_fields(path: str, container_metadata: Mapping[str, str]) -> dict[str, t
                 found = _fields(SCHEMES[container], _items(file, container))
         if container == "mpeg" and "genre" not in found:
             found = _fields("ape", _items(file, "ape")) | found
-    reported = ((name, [value]) for name, value in container_metadata.items())
+    # FFmpeg passes on ID3's "no genre" as text.
+    reported = ((name, [text]) for name, text in container_metadata.items() if text != "(255)")
     return _fields("vorbis", reported) | found
 
 

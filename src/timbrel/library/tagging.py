@@ -112,7 +112,7 @@ def _estimates(store: Store, field: str, ids: list[int], least: float) -> dict[i
         if confidence and confidence >= least
     }
     if unsure := len(rows) - len(values):
-        log.info("%s: %d estimates are below a confidence of %g.", field, unsure, least)
+        log.info("Tracks with no %s at a confidence of %g: %d.", field, least, unsure)
     return values
 
 
@@ -128,6 +128,10 @@ def _labels(
         for track_id, own in given.of_track.items()
         if track_id in ids and given.source(track_id) != "tag"
     }
+    # The user's word may also be that a track has no label.
+    open_ids = ids - given.of_track.keys() - given.words.keys()
+    if not open_ids:
+        return values
     try:
         learned = learning.current(store, field)
     except TooFewLabelsError as error:
@@ -137,13 +141,13 @@ def _labels(
         return values
     unsure = 0
     for found in suggestions.suggest(learned, by="track", precision=precision, where=()):
-        if found.id in ids and found.id not in given.words:  # the user may have said "none"
+        if found.id in open_ids:
             if sure := tuple(x for x in found.labels if found.scores[x] >= DEFAULT_THRESHOLD):
                 values[found.id] = _Value(sure, "suggestion", found.confidence)
             else:
                 unsure += 1
     if unsure:
-        log.info("%s: %d tracks have no suggestion at a precision of %g.", field, unsure, precision)
+        log.info("Tracks with no %s at a precision of %g: %d.", field, precision, unsure)
     return values
 
 
