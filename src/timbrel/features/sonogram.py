@@ -120,6 +120,7 @@ def _masked_band_weights(sr: int, n_fft: int, n_bands: int, dtype: np.dtype) -> 
     hertz = fft_frequencies(sr=sr, n_fft=n_fft)
     band_of_bin = np.digitize(hertz[hertz < BARK_EDGES[n_bands]], BARK_EDGES) - 1
     spread = 10 ** (masking_db(np.arange(n_bands)[:, None] - band_of_bin) / 10)
+    spread[spread < 1e-25] = 0  # inaudible, and subnormal numbers slow some processors down
     weights = spread * FULL_SCALE**2 / (np.pi * np.sum(np.hanning(n_fft) ** 2))
     weights[:, 0] /= 2
     return np.asarray(weights, dtype=dtype)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from timbrel.arrays import Floats
@@ -59,24 +60,25 @@ class TemplateDescriptors(ClipTransformer):
 
     def transform(self, X: Iterable[Clip]) -> Floats:
         check_is_fitted(self)
-        rows = []
-        for number, clip in enumerate(_listed(X)):
-            signal = self._signal(clip)
-            with naming(
-                os.fspath(clip) if isinstance(clip, str | os.PathLike) else f"clip {number}"
-            ):
-                rows.append(
-                    templates.template_descriptors(
-                        signal, self.templates_, sr=self.sr, threshold=self.threshold
-                    )
-                )
-        return np.array(rows)
+        return np.array([self._describe(clip, number) for number, clip in enumerate(_listed(X))])
+
+    def _describe(self, clip: Clip, number: int) -> Floats:
+        y, sr = self._samples(clip)
+        with naming(os.fspath(clip) if isinstance(clip, str | os.PathLike) else f"clip {number}"):
+            return templates.template_descriptors(
+                self._matching(y, sr), self.templates_, sr=self.sr, threshold=self.threshold
+            )
 
     def _signal(self, clip: Clip) -> Floats:
-        sr = self.input_sr
+        return self._matching(*self._samples(clip))
+
+    def _samples(self, clip: Clip) -> tuple[ArrayLike, float]:
         if isinstance(clip, str | os.PathLike):
-            clip, sr = load(clip, sr=SAMPLE_RATE), SAMPLE_RATE
-        return templates.matching_signal(clip, sr=sr, target_sr=self.sr, emphasis=self.emphasis)
+            return load(clip, sr=SAMPLE_RATE), SAMPLE_RATE
+        return clip, self.input_sr
+
+    def _matching(self, y: ArrayLike, sr: float) -> Floats:
+        return templates.matching_signal(y, sr=sr, target_sr=self.sr, emphasis=self.emphasis)
 
 
 def _listed(X: Iterable[Clip]) -> list[Clip]:

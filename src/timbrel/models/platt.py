@@ -1,4 +1,4 @@
-"""Platt scaling (Platt 1999): a sigmoid for each of many columns of decision values, at once."""
+"""Platt scaling: a sigmoid for each of many columns of decision values, all fitted at once."""
 
 import numpy as np
 from scipy.special import expit
@@ -6,10 +6,10 @@ from scipy.special import expit
 from timbrel.arrays import Floats, Ints
 
 USUAL_SLOPE = 2.0  # puts an SVM's margin at a probability of 0.88
-_LEAST_SLOPE = 0.1
+_LEAST_SLOPE = 1e-2
 _PULL = 1e-3  # towards the usual sigmoid; it settles a fit to one or two distinct values
-_MOST_STEPS = 100
-_LONGEST_STEP = 2.0
+_MOST_STEPS = 200
+_TOLERANCE = 1e-5
 
 
 def fit_sigmoids(decisions: Floats, signs: Ints) -> tuple[Floats, Floats]:
@@ -20,24 +20,38 @@ def fit_sigmoids(decisions: Floats, signs: Ints) -> tuple[Floats, Floats]:
     Slopes stay positive: a few unlucky held-out rows must not turn a classifier upside down.
     """
     positives, negatives = (signs > 0).sum(axis=0), (signs < 0).sum(axis=0)
-    counted = (signs != 0) & (positives > 0) & (negatives > 0)
+    fitted = (positives > 0) & (negatives > 0)
+    counted = (signs != 0) & fitted
     targets = np.where(signs > 0, (positives + 1) / (positives + 2), 1 / (negatives + 2))
-    slopes, offsets = np.full(len(positives), USUAL_SLOPE), np.zeros(len(positives))
-    for _ in range(_MOST_STEPS):  # Newton's method, in steps of bounded length
-        p = expit(slopes * decisions + offsets)
-        errors, weights = (p - targets) * counted, np.maximum(p * (1 - p), 1e-4) * counted
-        by_slope = (errors * decisions).sum(axis=0) + _PULL * (slopes - USUAL_SLOPE)
-        by_offset = errors.sum(axis=0) + _PULL * offsets
-        weighted = weights * decisions
-        ss = (weighted * decisions).sum(axis=0) + _PULL
-        so, oo = weighted.sum(axis=0), weights.sum(axis=0) + _PULL
+    usual = np.array([[USUAL_SLOPE], [0]])
+
+    def loss(lines: Floats) -> Floats:
+        logits = lines[0] * decisions + lines[1]
+        by_row = np.log1p(np.exp(-np.abs(logits))) + np.maximum(logits, 0) - targets * logits
+        pull = _PULL / 2 * np.square(lines - usual).sum(axis=0)
+        return np.asarray((by_row * counted).sum(axis=0) + pull)
+
+    def newton_step(lines: Floats) -> Floats:
+        p = expit(lines[0] * decisions + lines[1])
+        errors, weights = (p - targets) * counted, p * (1 - p) * counted
+        by_slope, by_offset = _PULL * (lines - usual) + np.sum([errors * decisions, errors], axis=1)
+        ss = (weights * decisions**2).sum(axis=0) + _PULL
+        so, oo = (weights * decisions).sum(axis=0), weights.sum(axis=0) + _PULL
         slope_step = (so * by_offset - oo * by_slope) / (ss * oo - so * so)
-        slope_step = np.maximum(slope_step, _LEAST_SLOPE - slopes)
-        offset_step = -(by_offset + so * slope_step) / oo
-        sizes = np.hypot(slope_step, offset_step)
-        share = 1 / (1 + sizes / _LONGEST_STEP)
-        slopes += share * slope_step
-        offsets += share * offset_step
-        if sizes.max(initial=0) < 1e-5:
+        slope_step = np.maximum(slope_step, _LEAST_SLOPE - lines[0])
+        return np.array([slope_step, -(by_offset + so * slope_step) / oo])
+
+    lines = np.where(fitted, [[_LEAST_SLOPE], [0]], usual)
+    least, share = loss(lines), np.ones(len(fitted))
+    for _ in range(_MOST_STEPS):
+        step = share * newton_step(lines)
+        if np.abs(step).max(initial=0) < _TOLERANCE:
             break
-    return slopes, offsets
+        tried = loss(lines + step)
+        better = tried <= least
+        lines += step * better
+        least, share = (
+            np.minimum(least, tried),
+            np.where(better, np.minimum(2 * share, 1), share / 4),
+        )
+    return lines[0], lines[1]
