@@ -306,7 +306,7 @@ class Library:
         """Plan, and with `write` make, changes to the genre, mood, bpm or key tags of files.
 
         Only empty fields are filled unless `replace` is given. Genres and moods are suggested at
-        `precision` (0.9); an estimate of BPM or key needs `confidence` (0.5).
+        `precision` (0.9); an estimate of BPM or key needs `confidence` (0.6).
         """
         from timbrel.library import tagging
 
