@@ -14,6 +14,13 @@ if TYPE_CHECKING:
 _PAIRS_SHOWN = 15
 
 
+def _field_options(command: common.Command) -> common.Command:
+    """The options that choose the tracks and the workers go on to the library as they are."""
+    chosen = common.labels_file_option(common.folders_option(common.where_option(command)))
+    placed = common.workers_option(common.cluster_option(chosen))
+    return common.format_option(common.library_option(placed))
+
+
 @click.command()
 @click.argument("field")
 @click.option(
@@ -45,13 +52,7 @@ _PAIRS_SHOWN = 15
     metavar="FILE.html",
     help="Also write a page with plots.",
 )
-@common.labels_file_option
-@common.folders_option
-@common.where_option
-@common.workers_option
-@common.cluster_option
-@common.format_option
-@common.library_option
+@_field_options
 def evaluate(
     field: str,
     systems: list[str],
@@ -60,12 +61,8 @@ def evaluate(
     seed: int,
     by_track: bool,
     report: Path | None,
-    labels_file: Path | None,
-    folders: bool | None,
-    where: tuple[str, ...],
-    workers: int | None,
-    cluster: str | None,
     output_format: str,
+    **options: Any,
 ) -> None:
     """Compare systems on the same folds of a field's labelled tracks.
 
@@ -95,12 +92,8 @@ def evaluate(
             folds=folds,
             seed=seed,
             by_track=by_track,
-            labels_file=labels_file,
-            folders=folders,
-            where=where,
-            workers=workers,
-            cluster=cluster,
             on_progress=update,
+            **options,
         )
     say(result.note)
     if output_format == "table":
@@ -180,25 +173,15 @@ def _show_tables(result: "Comparison") -> None:
 )
 @click.option("--runs", type=click.IntRange(min=1), default=50, show_default=True, metavar="N")
 @common.count_option(10, "How many features to list for each scale.")
-@common.labels_file_option
-@common.folders_option
-@common.where_option
-@common.workers_option
-@common.cluster_option
-@common.format_option
-@common.library_option
+@_field_options
 def rank(
     field: str,
     scales: list[str],
     features: list[str],
     runs: int,
     n: int,
-    labels_file: Path | None,
-    folders: bool | None,
-    where: tuple[str, ...],
-    workers: int | None,
-    cluster: str | None,
     output_format: str,
+    **options: Any,
 ) -> None:
     """Rank short-time features by their use for a field, at several time scales.
 
@@ -214,16 +197,7 @@ def rank(
     with research_options.as_wrong_call():
         plan = Plan(features or Plan.names, [click.FLOAT(scale) for scale in scales], runs)
     with progress("Analysing") as update:
-        ranked = common.open_library().rank(
-            field,
-            plan,
-            labels_file=labels_file,
-            folders=folders,
-            where=where,
-            workers=workers,
-            cluster=cluster,
-            on_progress=update,
-        )
+        ranked = common.open_library().rank(field, plan, on_progress=update, **options)
     rows = [each._asdict() for each in ranked if each.rank <= n]
     if output_format == "table":
         rows = [row | {"sensitivity": f"{row['sensitivity']:.4f}"} for row in rows]

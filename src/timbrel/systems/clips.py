@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
-from timbrel import __version__
 from timbrel.arrays import Floats
 from timbrel.errors import AudioError, InputError
 from timbrel.features.checks import check_count, finite_array
@@ -20,6 +20,7 @@ from timbrel.workers import Failure, run_all
 Progress = Callable[[int, int], None]  # called with the clips done and their total
 
 _CLIPS_BETWEEN_TRIMS = 500
+_installed = lru_cache(version)  # another release may compute other values
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def open_audio(clip: Clip, *, sr: int, seconds: float | None = None) -> Audio:
     """The clip at `sr` Hz; of a clip longer than `seconds`, that much from its middle."""
     if isinstance(clip, Signal):
         return Audio(sr, partial(_resampled_middle, clip, sr, seconds))
-    key = (__version__, clip.recording, float(clip.start), clip.end, seconds, sr)
+    key = (_installed("timbrel"), clip.recording, float(clip.start), clip.end, seconds, sr)
     decode = partial(_decoded_middle, clip, sr, seconds)
     return Audio(sr, decode, clip, key if clip.recording else None)
 
