@@ -4,7 +4,8 @@ from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 
-from timbrel.models.ridge import fit_by_landmarks, kernel, unheard_scores
+from timbrel.models import ridge
+from timbrel.models.ridge import fit_by_landmarks, fit_exactly, pick_landmarks, unheard_scores
 from timbrel.models.weighing import unheard_loss
 
 rng = np.random.default_rng(0)
@@ -27,16 +28,38 @@ def refitted_without(groups):
 
 def test_unheard_scores_equal_a_refit_without_each_group():
     asked = GROUPS % 2 == 0
-    found = unheard_scores(kernel(POINTS, POINTS), TARGETS, GROUPS, asked, RIDGE)
+    found = unheard_scores(POINTS, TARGETS, GROUPS, asked, RIDGE)
     np.testing.assert_allclose(found, refitted_without(GROUPS)[asked], atol=1e-9)
 
 
 def test_with_every_point_a_landmark_the_approximation_is_exact():
     folds = GROUPS % 3
-    coefficients, scores = fit_by_landmarks(POINTS.__getitem__, POINTS, TARGETS, folds, RIDGE)
-    np.testing.assert_allclose(scores, refitted_without(folds), atol=0.02)
-    exact = np.linalg.solve(GRAM + RIDGE * np.eye(40), TARGETS)
-    np.testing.assert_allclose(GRAM @ coefficients, GRAM @ exact, atol=0.02)
+    model, scores = fit_by_landmarks(POINTS.__getitem__, np.arange(40), TARGETS, folds, RIDGE)
+    np.testing.assert_allclose(scores, refitted_without(folds), atol=0.01)
+    exact = GRAM @ np.linalg.solve(GRAM + RIDGE * np.eye(40), TARGETS)
+    np.testing.assert_allclose(fit_exactly(POINTS, TARGETS, RIDGE)(POINTS), exact, atol=1e-5)
+    np.testing.assert_allclose(model(POINTS), exact, atol=0.01)
+
+
+def test_points_that_are_not_held_still_teach_the_model_but_not_their_own_fold(monkeypatch):
+    folds = GROUPS % 3
+
+    def fit(targets):
+        return fit_by_landmarks(POINTS.__getitem__, np.arange(20), targets, folds, RIDGE)
+
+    from_all = fit(TARGETS)[0]
+    monkeypatch.setattr(ridge, "_MOST_HELD", 15)
+    model, scores = fit(TARGETS)
+    np.testing.assert_allclose(model(POINTS), from_all(POINTS), atol=1e-4)
+    inverted = fit(TARGETS ^ (folds == 1)[:, None])[1]
+    np.testing.assert_allclose(inverted[folds == 1], scores[folds == 1], atol=1e-4)
+
+
+def test_a_rare_label_gets_more_than_its_share_of_landmarks():
+    targets = np.eye(2, dtype=bool)[(np.arange(10_000) < 100).astype(int)]
+    picked = pick_landmarks(targets, 500)
+    assert len(set(picked)) == 500
+    assert targets[picked, 1].sum() > 20  # at random, about 5
 
 
 def test_the_tuned_loss_is_that_of_refits_and_its_gradient_is_its_slope():

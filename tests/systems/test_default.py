@@ -52,6 +52,13 @@ def test_the_family_that_tells_the_labels_gains_weight():
     assert telling > 1.5 * noise
 
 
+def test_landmarks_are_scored_out_of_fold_as_well_as_by_the_exact_method(monkeypatch):
+    found = collection(300)
+    exact = learn(*found).out_of_fold[found.targets].mean()
+    monkeypatch.setattr(default, "_LANDMARKS", 220)
+    assert learn(*found).out_of_fold[found.targets].mean() == pytest.approx(exact, abs=0.04)
+
+
 def test_multi_label_probabilities_rank_and_match_each_labels_share():
     rows, _, groups = collection(500)
     values = rows[:, :3].astype(float)

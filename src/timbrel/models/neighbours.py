@@ -77,7 +77,7 @@ def nearest(
     for part in chunks(len(queries), max(1, _HELD_VALUES // held_per_query)):
         turned = _turned(queries[part])
         candidates = _candidates(turned, vectors, n + spare, run)
-        exact = (vectors.take(candidates, axis=0, mode="clip") @ turned[:, :, None])[:, :, 0]
+        exact = (vectors[np.minimum(candidates, len(vectors) - 1)] @ turned[:, :, None])[:, :, 0]
         exact[candidates >= len(vectors)] = np.inf
         if skip is not None:
             exact[candidates == skip[part, None]] = np.inf
@@ -100,8 +100,9 @@ def _candidates(turned: Floats, vectors: Floats, n: int, run: int) -> Ints:
     least = np.empty((-(-len(vectors) // run), len(turned)), vectors.dtype)
     for runs in chunks(len(least), max(1, _TILE_VALUES // (run * len(turned)))):
         tile = vectors[runs.start * run : runs.stop * run] @ turned.T
-        if len(tile) % run:
-            tile = np.pad(tile, ((0, -len(tile) % run), (0, 0)), mode="edge")
-        tile.reshape(-1, run, len(turned)).min(axis=1, out=least[runs])
+        if len(turned) > 1 and len(tile) % run == 0:
+            tile.reshape(-1, run, len(turned)).min(axis=1, out=least[runs])
+        else:  # slower for many queries, but quicker for one, and a last run may be short
+            least[runs] = np.minimum.reduceat(tile, np.arange(0, len(tile), run))
     best = np.argpartition(least.T, n - 1, axis=1)[:, :n]
     return (best[:, :, None] * run + np.arange(run)).reshape(len(turned), -1)

@@ -1,18 +1,28 @@
-"""Kernel ridge regression, and its predictions for groups that it has not seen.
-
-The kernel is `1 + exp(-|a - b|^2)`; the constant stands for the intercept. Scores are
-`kernel(points, landmarks) @ coefficients`.
-"""
+"""Kernel ridge regression, and its predictions for groups that it has not seen."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, get_lapack_funcs
 
 from timbrel.arrays import Bools, Floats, Ints
-from timbrel.models.rows import chunks
+from timbrel.models.rows import chunks, sample
+from timbrel.models.stored import Stored
 
-_JITTER = 1e-4  # keeps the equations solvable when landmarks coincide
+_JITTER = 1e-4  # of the mean diagonal: outweighs float32's rounding when landmarks coincide
+_MOST_HELD = 30_000
+
+
+@dataclass(frozen=True)
+class Ridge(Stored):
+    landmarks: Floats
+    coefficients: Floats
+    intercept: Floats
+
+    def __call__(self, points: Floats) -> Floats:
+        """Scores, (points, labels)."""
+        return kernel(points, self.landmarks) @ self.coefficients + self.intercept
 
 
 def squared_distances(points: Floats, others: Floats) -> Floats:
@@ -24,9 +34,9 @@ def squared_distances(points: Floats, others: Floats) -> Floats:
 
 
 def kernel(points: Floats, others: Floats) -> Floats:
+    """`exp(-|a - b|^2)` for every pair."""
     values = squared_distances(points, others)
     np.exp(np.negative(values, out=values), out=values)
-    values += 1
     return values
 
 
@@ -49,49 +59,104 @@ def _factor(matrix: Floats, ridge: float) -> tuple[Floats, bool]:
 
 
 def unheard_scores(
-    gram: Floats, targets: Bools, groups: Ints, asked: Bools, ridge: float
+    points: Floats, targets: Bools, groups: Ints, asked: Bools, ridge: float
 ) -> Floats:
     """The scores of the `asked` rows (whole groups), each from a fit to all other groups.
 
-    With `H` the inverse of `gram + ridge I`, leaving out group `g` gives the residuals
+    With `H` the inverse of the ridged kernel, leaving out group `g` gives the residuals
     `inverse(H[g, g]) (H y)[g]`, so one inverse serves every group.
     """
-    precision = inverse(gram, ridge)[asked]
+    precision = inverse(_gram(points), ridge)[asked]
     same = groups[asked, None] == groups[asked]
     return targets[asked] - solve(precision[:, asked] * same, precision @ targets)
 
 
+def fit_exactly(points: Floats, targets: Bools, ridge: float) -> Ridge:
+    fit = solve(_gram(points), targets, ridge)
+    return Ridge(points, fit.astype(np.float32), fit.sum(axis=0).astype(np.float32))
+
+
+def _gram(points: Floats) -> Floats:
+    """The added constant stands for the intercept."""
+    return kernel(points, points).astype(np.float64) + 1
+
+
+def pick_landmarks(targets: Bools, count: int) -> Ints:
+    """A random `count` of the points, in which rare labels get more than their share."""
+    tracks, labels = np.nonzero(targets)
+    rarest = np.full(len(targets), len(targets))
+    np.minimum.at(rarest, tracks, np.bincount(labels)[labels])
+    waits = np.random.default_rng(0).exponential(np.sqrt(rarest))
+    return np.sort(np.argsort(waits)[:count])
+
+
 def fit_by_landmarks(
     points_at: Callable[[Ints], Floats],
-    landmarks: Floats,
+    landmarks: Ints,
     targets: Bools,
     folds: Ints,
     ridge: float,
-) -> tuple[Floats, Floats]:
-    """Coefficients, and out-of-fold scores, in two passes over any number of points.
+) -> tuple[Ridge, Floats]:
+    """A fit to any number of points, and their out-of-fold scores, in one pass over them.
 
     Nystrom's approximation: with `K` the kernel between points and landmarks and `L` that among
-    landmarks, solve `(K'K + ridge L) c = K'y`. A fold is left out by subtracting its sums.
+    landmarks, solve `(K'K + ridge L) c = K'y`. A fold is left out by subtracting its sums and
+    dropping its landmarks. The folds' models learn from a bounded sample of the points; the
+    returned one learns from all.
     """
+    basis = _Basis(points_at(landmarks), float(ridge))
+    held = np.isin(np.arange(len(targets)), sample(len(targets), _MOST_HELD))
 
-    def blocks(fold: int) -> Iterator[tuple[Ints, Floats]]:
-        members = np.flatnonzero(folds == fold)
+    def blocks(chosen: Bools) -> Iterator[tuple[Ints, Floats]]:
+        members = np.flatnonzero(chosen)
         for part in chunks(len(members)):
-            yield members[part], kernel(points_at(members[part]), landmarks)
+            yield members[part], basis.features(points_at(members[part]))
 
-    count, size = int(folds.max()) + 1, len(landmarks)
-    products = np.zeros((count, size, size))
-    moments = np.zeros((count, size, targets.shape[1]))
-    for fold in range(count):
-        for members, block in blocks(fold):
-            exact = block.astype(np.float64)  # K'K squares the condition number
-            products[fold] += exact.T @ exact
-            moments[fold] += exact.T @ targets[members]
-    exact = landmarks.astype(np.float64)
-    product, moment = products.sum(axis=0) + ridge * kernel(exact, exact), moments.sum(axis=0)
+    kept = [list(blocks(held & (folds == fold))) for fold in range(folds.max() + 1)]
+    sums = np.zeros((len(kept), basis.size, basis.size + targets.shape[1]))
+    for fold, own in enumerate(kept):
+        for members, block in own:
+            basis.add(sums[fold], block, targets[members])
+    total = sums.sum(axis=0)
+    fits = [basis.solve(total - own, folds[landmarks] != fold) for fold, own in enumerate(sums)]
+    del sums
     scores = np.empty(targets.shape, np.float32)
-    for fold in range(count):
-        coefficients = solve(product - products[fold], moment - moments[fold], _JITTER)
-        for members, block in blocks(fold):
-            scores[members] = block @ coefficients
-    return solve(product, moment, _JITTER), scores
+    for fold, fit in enumerate(fits):
+        for members, block in kept[fold]:
+            scores[members] = block @ fit
+        for members, block in blocks(~held & (folds == fold)):
+            scores[members] = block @ fit
+            basis.add(total, block, targets[members])
+    return basis.model(basis.solve(total, np.ones(len(landmarks), bool))), scores
+
+
+class _Basis:
+    """Kernel values as features: centred, so that float32 can carry K'K, and then a constant."""
+
+    def __init__(self, landmarks: Floats, ridge: float) -> None:
+        among = kernel(landmarks, landmarks)
+        self.landmarks, self.size = landmarks, len(landmarks) + 1
+        self.usual = among.mean(axis=0)
+        self.intercept = np.append(-self.usual, np.float32(1))  # as a function of the fit
+        self.penalty = ridge * (np.pad(among, (0, 1)) + np.outer(self.intercept, self.intercept))
+
+    def features(self, points: Floats) -> Floats:
+        centred = kernel(points, self.landmarks) - self.usual
+        return np.pad(centred, ((0, 0), (0, 1)), constant_values=1)
+
+    def add(self, sums: Floats, features: Floats, targets: Bools) -> None:
+        """`sums` holds K'K and K'y side by side."""
+        sums[:, : self.size] += features.T @ features
+        sums[:, self.size :] += features.T @ targets
+
+    def solve(self, sums: Floats, usable: Bools) -> Floats:
+        """Landmarks that are not `usable` get no coefficient."""
+        used = np.append(usable, True)
+        product = sums[:, : self.size] + self.penalty
+        jitter = _JITTER * product.diagonal()[:-1].mean()
+        fit = np.zeros(sums[:, self.size :].shape, np.float32)
+        fit[used] = solve(product[np.ix_(used, used)], sums[used, self.size :], jitter)
+        return fit
+
+    def model(self, fit: Floats) -> Ridge:
+        return Ridge(self.landmarks, fit[:-1], self.intercept @ fit)

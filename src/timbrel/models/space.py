@@ -15,7 +15,14 @@ from timbrel.models.neighbours import cosine_gaps, local_scales, smallest, unit
 from timbrel.models.rows import Families, Rows, sample
 from timbrel.models.scaling import Scaler
 from timbrel.models.stored import Stored
-from timbrel.models.whitening import Whitener, joined, partners, principal_axes, whitening
+from timbrel.models.whitening import (
+    Whitener,
+    joined,
+    leading_modes,
+    partners,
+    principal_axes,
+    whitening,
+)
 
 _MOST_ANCHORS = 2000
 _OWN_AXES, _REGION_AXES = 64, 31
@@ -42,8 +49,7 @@ class Regions(Stored):
         np.put_along_axis(graph, near, strength, axis=1)
         graph = graph + graph.T
         root = np.sqrt(graph.sum(axis=1, keepdims=True))
-        stay, modes = np.linalg.eigh(graph / root / root.T)
-        stay, modes = stay[-_REGION_AXES:], modes[:, -_REGION_AXES:]
+        stay, modes = leading_modes(graph / root / root.T, _REGION_AXES)
         return cls(anchors, scales, modes / root / (1 - _WALK_ON * stay))
 
     def __call__(self, points: Floats) -> Floats:

@@ -19,6 +19,7 @@ from timbrel.models.stored import Stored
 _AXES_A_FAMILY = 128
 _PARTNERS = 2
 _SHRINKAGE = 0.25
+_ITERATIONS = 12
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,27 @@ def joined(blocks: Sequence[Floats], weights: Floats) -> Floats:
 def principal_axes(centred: Floats, most: int) -> Floats:
     """At most so many axes of greatest variance, (columns, axes); zero where none is left."""
     wide = centred.shape[1] > len(centred)
-    power, axes = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
-    power, axes = power[::-1][:most], axes[:, ::-1][:, :most]
+    power, axes = leading_modes(centred @ centred.T if wide else centred.T @ centred, most)
     real = power > 1e-5 * power[0]
     if wide:
         axes = centred.T @ axes / np.sqrt(np.where(real, power, 1))
     return np.asarray(axes * real)
+
+
+def leading_modes(symmetric: Floats, most: int) -> tuple[Floats, Floats]:
+    """The largest eigenvalues, falling, and their vectors as columns.
+
+    A large matrix is first narrowed by subspace iteration (Halko, Martinsson and Tropp 2011).
+    """
+    if len(symmetric) <= 8 * most:
+        values, vectors = np.linalg.eigh(symmetric)
+    else:
+        basis = np.random.default_rng(0).standard_normal((len(symmetric), 2 * most), np.float32)
+        for _ in range(_ITERATIONS):
+            basis = np.linalg.qr(symmetric @ basis).Q
+        values, vectors = np.linalg.eigh(basis.T @ symmetric @ basis)
+        vectors = basis @ vectors
+    return values[::-1][:most], vectors[:, ::-1][:, :most]
 
 
 def partners(points: Floats) -> Ints:

@@ -11,7 +11,13 @@ from timbrel.errors import InputError
 from timbrel.models.calibration import Calibration
 from timbrel.models.doubt import doubt
 from timbrel.models.folds import assign_folds
-from timbrel.models.ridge import fit_by_landmarks, kernel, solve, unheard_scores
+from timbrel.models.ridge import (
+    Ridge,
+    fit_by_landmarks,
+    fit_exactly,
+    pick_landmarks,
+    unheard_scores,
+)
 from timbrel.models.rows import Families, Rows, chunks, read, sample
 from timbrel.models.space import Space, fit_space
 from timbrel.models.stored import Stored
@@ -19,7 +25,7 @@ from timbrel.models.weighing import tune
 from timbrel.models.whitening import joined
 
 _FOLDS = 5
-_LANDMARKS = 2500  # up to so many labelled tracks the regression is exact
+_LANDMARKS = 3000  # up to so many labelled tracks the regression is exact
 _MOST_TUNED_ON = 600
 # Where tuning starts: the families' weights together, the similarity space's, and the ridge.
 _FAMILIES_WEIGHT, _SPACE_WEIGHT, _RIDGE = 0.6, 0.12, 0.04
@@ -31,16 +37,15 @@ PartsAt = Callable[[Ints], list[Floats]]
 class FieldModel(Stored):
     space: Space
     weights: Floats  # of each family, and last of the direction in the similarity space
-    landmarks: Floats
-    coefficients: Floats
+    ridge: Ridge
     calibration: Calibration
 
     def probabilities(self, block: Floats) -> Floats:
         """Calibrated probabilities, (tracks, labels), for rows of descriptors."""
-        found = np.empty((len(block), self.coefficients.shape[1]), np.float32)
+        found = np.empty((len(block), len(self.ridge.intercept)), np.float32)
         for part in chunks(len(block)):
             points = joined(self.space.parts(block[part]), self.weights)
-            found[part] = self.calibration(kernel(points, self.landmarks) @ self.coefficients)
+            found[part] = self.calibration(self.ridge(points))
         return found
 
 
@@ -52,8 +57,7 @@ class Learned(NamedTuple):
 
 class _Fit(NamedTuple):
     weights: Floats
-    landmarks: Floats
-    coefficients: Floats
+    ridge: Ridge
     scores: Floats  # out of fold
 
 
@@ -80,20 +84,17 @@ def learn_field(
     def parts_at(places: Ints) -> list[Floats]:
         return space.parts(read(rows, labelled[places]))
 
-    method = _fit_exactly if len(labelled) <= _LANDMARKS else _fit_approximately
+    method = _fit_few if len(labelled) <= _LANDMARKS else _fit_many
     fit = method(parts_at, targets, groups, folds, prior)
     calibration = Calibration.fit(fit.scores, targets, multi_label=multi_label)
     out_of_fold = fit.scores
     for part in chunks(len(out_of_fold)):
         out_of_fold[part] = calibration(out_of_fold[part])
-    coefficients = fit.coefficients.astype(np.float32)
-    model = FieldModel(space, fit.weights, fit.landmarks, coefficients, calibration)
+    model = FieldModel(space, fit.weights, fit.ridge, calibration)
     return Learned(model, out_of_fold, doubt(out_of_fold, targets, groups, multi_label=multi_label))
 
 
-def _fit_exactly(
-    parts_at: PartsAt, targets: Bools, groups: Ints, folds: Ints, prior: Floats
-) -> _Fit:
+def _fit_few(parts_at: PartsAt, targets: Bools, groups: Ints, folds: Ints, prior: Floats) -> _Fit:
     """Each fold is scored under settings tuned without it; the model takes their mean."""
     parts = parts_at(np.arange(len(targets)))
     scores = np.empty(targets.shape, np.float32)
@@ -103,18 +104,14 @@ def _fit_exactly(
         others = others[sample(len(others), _MOST_TUNED_ON)]
         settings = tune([part[others] for part in parts], targets[others], groups[others], prior)
         points = joined(parts, settings[:-1])
-        gram = kernel(points, points).astype(np.float64)
-        scores[folds == fold] = unheard_scores(gram, targets, groups, folds == fold, settings[-1])
+        scores[folds == fold] = unheard_scores(points, targets, groups, folds == fold, settings[-1])
         tuned.append(settings)
     settings = np.mean(tuned, axis=0)
-    points = joined(parts, settings[:-1])
-    coefficients = solve(kernel(points, points).astype(np.float64), targets, settings[-1])
-    return _Fit(settings[:-1], points, coefficients, scores)
+    ridge = fit_exactly(joined(parts, settings[:-1]), targets, settings[-1])
+    return _Fit(settings[:-1], ridge, scores)
 
 
-def _fit_approximately(
-    parts_at: PartsAt, targets: Bools, groups: Ints, folds: Ints, prior: Floats
-) -> _Fit:
+def _fit_many(parts_at: PartsAt, targets: Bools, groups: Ints, folds: Ints, prior: Floats) -> _Fit:
     """One tuning serves all folds: a few settings fitted to a small sample cannot flatter many."""
     some = sample(len(targets), _MOST_TUNED_ON)
     settings = tune(parts_at(some), targets[some], groups[some], prior)
@@ -122,6 +119,6 @@ def _fit_approximately(
     def points_at(places: Ints) -> Floats:
         return joined(parts_at(places), settings[:-1])
 
-    landmarks = points_at(sample(len(targets), _LANDMARKS))
-    coefficients, scores = fit_by_landmarks(points_at, landmarks, targets, folds, settings[-1])
-    return _Fit(settings[:-1], landmarks, coefficients, scores)
+    landmarks = pick_landmarks(targets, _LANDMARKS)
+    ridge, scores = fit_by_landmarks(points_at, landmarks, targets, folds, settings[-1])
+    return _Fit(settings[:-1], ridge, scores)
