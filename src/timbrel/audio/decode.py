@@ -1,7 +1,7 @@
 """Decoding: any supported file to mono float32 samples, a block at a time."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -27,6 +27,7 @@ _BLOCK_SAMPLES = 1 << 16  # small enough for mixing and resampling to stay in th
 _PRE_ROLL_SECONDS = 0.25  # a decoder needs earlier packets before its output is exact
 _CANCELLED_SHARE = 0.01
 _LOUDEST_SAMPLE = 1e6  # float files may use the 16-bit scale; far beyond it lies only damage
+Mix = Callable[[av.AudioFrame], Floats]  # to (samples,) or (samples, channels)
 
 
 class AudioFile:
@@ -105,12 +106,19 @@ class AudioFile:
                 pass
 
     def blocks(
-        self, *, sr: int, start: float = 0.0, end: float | None = None, quality: str = "HQ"
+        self,
+        *,
+        sr: int,
+        start: float = 0.0,
+        end: float | None = None,
+        quality: str = "HQ",
+        mix: Mix | None = None,
     ) -> Iterator[Floats]:
-        """Consecutive mono blocks at `sr` between two times, in bounded memory."""
-        return _resampled(self._between(start, np.inf if end is None else end), sr, quality)
+        """Consecutive blocks at `sr` between two times, in bounded memory; mono, unless `mix`."""
+        mixed = self._between(start, np.inf if end is None else end, mix or _mono)
+        return _resampled(mixed, sr, quality)
 
-    def _between(self, start: float, end: float) -> Iterator[tuple[Floats, int]]:
+    def _between(self, start: float, end: float, mix: Mix) -> Iterator[tuple[Floats, int]]:
         frames = self._frames() if self.seek(start - _PRE_ROLL_SECONDS) else None
         first = next(frames, None) if frames else None
         if first is not None and first.pts is not None and self.seconds_at(first.pts) <= start:
@@ -127,7 +135,7 @@ class AudioFile:
             stop = round(min(block.samples, (end - now) * rate))
             now += block.samples / rate
             if skip < stop:
-                yield _mono(block)[skip:stop], rate
+                yield mix(block)[skip:stop], rate
 
     def _frames(self) -> Iterator[av.AudioFrame]:
         decode = self.stream.codec_context.decode
@@ -189,8 +197,10 @@ def _resampled(blocks: Iterable[tuple[Floats, int]], sr: int, quality: str) -> I
         if rate != current_rate:
             if resampler:
                 yield resampler.resample_chunk(nothing, last=True)
-            current_rate = rate
-            resampler = None if rate == sr else soxr.ResampleStream(rate, sr, 1, quality=quality)
+            current_rate, nothing, channels = rate, block[:0], block[0].size
+            resampler = (
+                None if rate == sr else soxr.ResampleStream(rate, sr, channels, quality=quality)
+            )
         yield resampler.resample_chunk(block) if resampler else block
     if resampler:
         yield resampler.resample_chunk(nothing, last=True)

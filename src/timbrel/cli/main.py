@@ -18,6 +18,7 @@ from timbrel.cli import (
     playlist,
     plot,
     scan,
+    serve,
     similar,
     tag,
 )
@@ -47,6 +48,7 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         organise.organise,
+        serve.serve,
         scan.scan,
         scan.tracks,
         scan.forget,
@@ -58,6 +60,7 @@ class _Commands(click.Group):
         tag.tag,
         tag.undo,
         similar.similar,
+        serve.draw_map,
         similar.duplicates,
         playlist.playlist,
         extract.extract,

@@ -51,6 +51,7 @@ def organise(places: tuple[str, ...], demo: bool, **options: Any) -> None:
     steps = [step for field in ("genre", "mood") for step in _organise_field(library, field)]
     example = f"id:{library.index().track_ids[0]}"
     steps.append((["similar", example], "tracks that sound like one; a path or words work too"))
+    steps.append((["serve"], "see, hear and label the collection on a map"))
     if scanned.refused:
         steps.append((["tracks", "--where", "status=refused"], "what was refused, and why"))
     show("")

@@ -30,6 +30,7 @@ from timbrel.library.store import Store, default_folder
 from timbrel.notation import fold_bpm
 
 if TYPE_CHECKING:
+    from timbrel.library.music_map import MusicMap
     from timbrel.library.similarity import Index
     from timbrel.library.suggestions import Suggestions
     from timbrel.library.tagging import TagChange, TagReport
@@ -366,6 +367,20 @@ class Library:
         from timbrel.library import playlist_files
 
         playlist_files.write(chosen, path, relative=relative)
+
+    def map(self, *, afresh: bool = False) -> "MusicMap":
+        """Each track's place on the map. Places are kept, unless it is laid out `afresh`."""
+        from timbrel.library.music_map import music_map
+
+        return music_map(self.store, self.index(), afresh=afresh)
+
+    def draw_map(
+        self, path: PathLike, *, field: str = "genre", dark: bool = False, afresh: bool = False
+    ) -> None:
+        """Save the map as PNG, SVG or PDF, coloured and named by a field's labels."""
+        from timbrel.library.music_map import draw
+
+        draw(self.store, lambda: self.map(afresh=afresh), path, field_name(field), dark=dark)
 
     def _ids(self, named: Sequence[TrackLike], where: Where) -> list[int]:
         ids, outside = tracks.resolve(self.store, named)

@@ -1,0 +1,1 @@
+"""The page: a local web server and the static files that it serves."""
