@@ -244,8 +244,9 @@ def test_files_that_cannot_be_written_safely_are_left_as_they_are(mp3, tmp_path)
 
 
 @pytest.mark.parametrize("harm", ["audio", "tag"])
-def test_a_faulty_copy_is_never_swapped_in(harm, tmp_path, monkeypatch):
-    path = synth.write_as("flac", tmp_path / "song", SECOND, title="Precious")
+@pytest.mark.parametrize("kind", ["flac", "wavpack"])
+def test_a_faulty_copy_is_never_swapped_in(kind, harm, tmp_path, monkeypatch):
+    path = synth.write_as(kind, tmp_path / "song", SECOND, title="Precious")
     save = tag_editors._MutagenEditor.save
 
     def faulty(self, copy):

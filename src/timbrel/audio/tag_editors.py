@@ -1,5 +1,6 @@
 """Changing a few entries of a tag, in each kind of file, and leaving the rest as it is."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -16,6 +17,8 @@ from timbrel.errors import AudioError
 
 Entries = Mapping[str, Sequence[str]]  # a tag's own names -> their texts, as stored
 
+_NO_TAGS = "this format has no tags that Timbrel can write"
+_APE_FOOTER_BYTES = 32
 _NEW_ID3_HEADER = b"ID3\3\0\0"  # more players read ID3v2.3 than ID3v2.4
 _DSF_SIZE_AT, _DSF_TAG_OFFSET_AT = 12, 20
 # What mutagen makes of a Vorbis comment that has no name, or a name that is not ASCII.
@@ -43,7 +46,7 @@ class Editor(Protocol):
 def editor_for(file: BinaryIO) -> Editor:
     container = container_of(file)
     if container is None:
-        raise AudioError("this format has no tags that Timbrel can write")
+        raise AudioError(_NO_TAGS)
     return (_Id3Editor if SCHEMES[container] == "id3" else _MutagenEditor)(file, container)
 
 
@@ -182,6 +185,22 @@ def _frames_from_v1(tag: bytes) -> Iterator[bytes]:
             yield id3_bytes.text_frame(3, name, [f"({text})" if name == "TCON" else text])
 
 
+def _digest_before_ape_tag(file: BinaryIO) -> bytes:
+    v1_bytes = len(_id3v1(file))
+    file.seek(-v1_bytes - _APE_FOOTER_BYTES, os.SEEK_END)
+    footer = file.read(_APE_FOOTER_BYTES)
+    left = file.tell()
+    if footer.startswith(b"APETAGEX"):
+        has_header = footer[23] >> 7  # as long as the footer, and not counted in the size
+        left -= int.from_bytes(footer[12:16], "little") + has_header * _APE_FOOTER_BYTES
+    file.seek(0)
+    digest = hashlib.sha256()
+    while left > 0 and (block := file.read(min(left, 1 << 20))):
+        digest.update(block)
+        left -= len(block)
+    return digest.digest()
+
+
 class _MutagenEditor:
     """Vorbis comments, MP4 atoms, ASF attributes and APE items."""
 
@@ -189,6 +208,8 @@ class _MutagenEditor:
         self.scheme = SCHEMES[container]
         self._file = file
         self._loaded = load(file, container)
+        if self._loaded is None:
+            raise AudioError(_NO_TAGS)
         if self._loaded.tags is None:
             self._loaded.add_tags()
         self._tags = self._loaded.tags
@@ -230,7 +251,8 @@ class _MutagenEditor:
         flac_blocks = [
             block.write() for block in blocks if block.code not in (1, 4)
         ]  # padding, tag
-        return dict(self._tags.items()), flac_blocks
+        audio = _digest_before_ape_tag(self._file) if self.scheme == "ape" else None
+        return dict(self._tags.items()), flac_blocks, audio
 
     def save(self, copy: BinaryIO) -> None:
         if self.scheme != "ape":

@@ -147,8 +147,10 @@ def _as_ffmpeg_sees(path: Path, edited: set[str] | None) -> object:
     """Every packet of every stream, pictures too, and (unless None) all tags but the edited."""
     with AudioFile(path) as file:
         digests = [hashlib.sha256() for _ in file.container.streams]
+        # In Monkey's Audio the last packet runs on into the tag; its editor compares the bytes.
+        packets = () if file.container.format.name == "ape" else file.container.demux()
         with suppress(av.FFmpegError):  # a file that breaks off must do so at the same place
-            for packet in file.container.demux():
+            for packet in packets:
                 if packet.size:
                     digests[packet.stream_index].update(packet)
         tags = {} if edited is None else {k: v for k, v in file.metadata.items() if k not in edited}

@@ -35,7 +35,7 @@ _NAMED_FILES = 10
     "--confidence",
     type=click.FloatRange(0, 1),
     metavar="LEAST",
-    help="The confidence that an estimate of BPM or key needs. [default: 0.5]",
+    help="The confidence that an estimate of BPM or key needs. [default: 0.6]",
 )
 @where_option
 @format_option

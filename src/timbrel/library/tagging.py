@@ -20,7 +20,7 @@ from timbrel.notation import key_name, parse_key
 log = logging.getLogger(__name__)
 
 DEFAULT_PRECISION = 0.9
-DEFAULT_CONFIDENCE = 0.5
+DEFAULT_CONFIDENCE = 0.6
 _TAG_COLUMNS = {"genre": "genres", "mood": "moods", "bpm": "tagged_bpm", "key": "tagged_key"}
 _SAME_BPM = 1.0
 
