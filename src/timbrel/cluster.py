@@ -8,16 +8,16 @@ import hashlib
 import importlib.metadata
 import multiprocessing
 import os
-import pickle
 import threading
 import time
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from timbrel import __version__
-from timbrel.errors import TimbrelError
+from timbrel.carried import CarriedFile, pack, unpack
+from timbrel.errors import TimbrelError, require_extra
 from timbrel.workers import Failure, LocalPool, Lost
 
 _WAIT_SECONDS = 15
@@ -27,12 +27,9 @@ _starting = threading.Lock()
 
 class ClusterPool:
     def __init__(self, address: str) -> None:
-        try:
-            from distributed import Client
-        except ImportError:
-            raise TimbrelError(
-                '--cluster needs Dask. Install Timbrel with its extra: pip install ".[cluster]"'
-            ) from None
+        require_extra("distributed", "cluster", "--cluster")
+        from distributed import Client
+
         self._address = address
         try:
             self._client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
@@ -46,6 +43,7 @@ class ClusterPool:
             self.close()
             raise
         self._size, self._counted_at = 1, -float("inf")
+        self._sent: dict[CarriedFile, Any] = {}  # futures, which Dask copies once to each worker
 
     def _check_workers(self) -> None:
         try:
@@ -70,7 +68,10 @@ class ClusterPool:
 
     def submit(self, seconds: float, function: Callable[..., Any], *args: Any) -> Any:
         # As bytes, so that a worker of another version says so instead of failing to unpack it.
-        order = _build(), seconds, pickle.dumps((function, args))
+        call, files = pack((function, args))
+        for file in files - self._sent.keys():
+            self._sent[file] = self._guarded(partial(self._client.submit, bytes, file.read()))
+        order = _build(), seconds, call, {file.digest: self._sent[file] for file in files}
         return self._guarded(lambda: self._client.submit(_on_worker, *order, pure=False))
 
     def result(self, future: Any) -> Any:
@@ -97,7 +98,7 @@ class ClusterPool:
             ) from error
 
 
-def _on_worker(build: str, seconds: float, call: bytes) -> tuple[str, Any]:
+def _on_worker(build: str, seconds: float, call: bytes, files: dict[str, bytes]) -> tuple[str, Any]:
     from distributed import get_worker
 
     worker = get_worker()
@@ -109,7 +110,7 @@ def _on_worker(build: str, seconds: float, call: bytes) -> tuple[str, Any]:
         )
     with _starting:
         pool = _local_pool(worker.state.nthreads)
-    function, args = pickle.loads(call)
+        function, args = unpack(call, files, Path(worker.local_directory))
     try:
         return name, pool.result(pool.submit(seconds, function, *args))
     except Lost as error:

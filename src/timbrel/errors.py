@@ -19,3 +19,13 @@ class FilterError(InputError):
 
 class TooFewLabelsError(TimbrelError):
     """A field does not have enough labels to be learned."""
+
+
+def require_extra(module: str, extra: str, purpose: str) -> None:
+    """Raise unless an optional dependency is installed."""
+    from importlib.util import find_spec
+
+    if not find_spec(module):
+        raise TimbrelError(
+            f'{purpose} needs {module}. In Timbrel\'s folder, run: pip install ".[{extra}]"'
+        )

@@ -8,9 +8,16 @@ from typing import TYPE_CHECKING
 import click
 
 from timbrel.cli import research_options
-from timbrel.cli.common import cluster_option, library_option, workers_option
+from timbrel.cli.common import (
+    chosen_library,
+    cluster_option,
+    library_option,
+    open_library,
+    workers_option,
+)
 
 if TYPE_CHECKING:
+    from timbrel.systems.declaration import FeatureSet
     from timbrel.systems.export import Record
 
 
@@ -36,7 +43,7 @@ def _list_sets(context: click.Context, _: click.Parameter, wanted: bool) -> None
     required=True,
     callback=research_options.names,
     metavar="NAME,...",
-    help="The feature sets, such as mfcc, mar, rp, ssd or default.",
+    help="The feature sets, such as mfcc, mar, rp, ssd, default or an added model's name.",
 )
 @click.option(
     "-o",
@@ -92,7 +99,8 @@ def extract(
     from timbrel.systems import extraction
     from timbrel.systems.clips import Workers
     from timbrel.systems.declaration import Source
-    from timbrel.systems.export import check_output, write_features
+    from timbrel.systems.export import write_features
+    from timbrel.tables import check_output
     from timbrel.workers import Failure
 
     if any(len(values) > 1 for values in settings.values()):
@@ -100,7 +108,8 @@ def extract(
     with research_options.as_wrong_call():
         check_output(output)
         chosen = {name: values[0] for name, values in settings.items()}
-        sets = extraction.configured(features, per_frame=per_frame, sr=sample_rate, settings=chosen)
+        named = _with_models(features)
+        sets = extraction.configured(named, per_frame=per_frame, sr=sample_rate, settings=chosen)
     clips = [Source(path) for path in _files(paths)]
     sets = extraction.prepared(sets, clips)
     refused = 0
@@ -121,6 +130,19 @@ def extract(
     write_features(output, records(), per_frame=per_frame)
     rest = f"; {refused:,} refused" if refused else ""
     say(f"Wrote the features of {counted(len(clips) - refused, 'file')} to {output}{rest}.")
+
+
+def _with_models(names: list[str]) -> Sequence["str | FeatureSet"]:
+    """The library is opened only for a name that may be one of its models."""
+    from timbrel.library.store import default_folder
+    from timbrel.systems.catalogue import FEATURE_SETS
+
+    others = set(names) - FEATURE_SETS.keys()
+    if "musicnn" not in others and not (others and (chosen_library() or default_folder()).is_dir()):
+        return names
+    from timbrel.library import networks
+
+    return networks.feature_sets(open_library().store, names)
 
 
 def _files(paths: Sequence[str]) -> list[str]:

@@ -56,6 +56,11 @@ def print_report(report: "FieldReport", *, most_labels: int | None = None) -> No
 
 def describe_rule(found: "Suggestions", precision: float | None) -> str:
     rule = found.rule
+    if found.model:
+        return (
+            f"These are {found.model}'s own {len(found.names)} genres, unchecked on your music. "
+            "Label some tracks, and Timbrel learns yours instead."
+        )
     if precision and not rule.coverage:
         return f"No threshold is right {precision:.0%} of the time, so nothing is suggested."
     if not rule.coverage:
@@ -125,6 +130,7 @@ def learn(
     help="With album, an album's tracks are judged together.",
 )
 @precision_option
+@click.option("--using", metavar="FILE", help="A field saved by `export field` in another library.")
 @where_option
 @format_option
 @library_option
@@ -132,6 +138,7 @@ def suggest(
     field: str,
     by: Literal["track", "album"],
     precision: float | None,
+    using: str | None,
     where: tuple[str, ...],
     output_format: str,
 ) -> None:
@@ -145,7 +152,7 @@ def suggest(
     """
     from timbrel.cli.output import counted, emit, say
 
-    found = open_library().suggest(field, by=by, precision=precision, where=where)
+    found = open_library().suggest(field, by=by, precision=precision, where=where, using=using)
     emit(found, output_format, ["labels", "confidence", "artist", "title", "path"])
     if found:
         sure = len(found) - found.unsure

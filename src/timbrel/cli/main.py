@@ -11,9 +11,11 @@ import click
 from timbrel import __version__
 from timbrel.cli import (
     evaluate,
+    export,
     extract,
     label,
     learn,
+    model,
     organise,
     playlist,
     plot,
@@ -63,6 +65,8 @@ class _Commands(click.Group):
         serve.draw_map,
         similar.duplicates,
         playlist.playlist,
+        model.model,
+        export.export,
         extract.extract,
         evaluate.evaluate,
         evaluate.rank,

@@ -36,10 +36,10 @@ class _Notes(logging.Handler):
 
 
 @contextmanager
-def notes_shown() -> Iterator[None]:
+def notes_shown(level: int = logging.INFO) -> Iterator[None]:
     """Pass what the library logs on to the user."""
     logger, handler = logging.getLogger("timbrel"), _Notes()
-    logger.setLevel(logging.INFO)
+    logger.setLevel(level)
     logger.addHandler(handler)
     try:
         yield

@@ -11,7 +11,12 @@ _ABOVE_ZERO = click.IntRange(min=1)
 
 @click.command()
 @click.argument("named", nargs=-1, required=True, metavar="TRACK...")
-@click.option("-o", "--output", metavar="FILE", help="An .m3u8 or .xspf file. [default: only list]")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="An .m3u8, .xspf or Rekordbox .xml file. [default: only list]",
+)
 @click.option("--to", metavar="TRACK", help="Make a smooth path from TRACK to this one.")
 @click.option("--avoid", multiple=True, metavar="TRACK", help="Steer away from this. Repeatable.")
 @click.option("-n", type=_ABOVE_ZERO, metavar="N", help="The length in tracks. [default: 25]")

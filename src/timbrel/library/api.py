@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from timbrel.errors import InputError
+from timbrel.errors import InputError, TooFewLabelsError
 from timbrel.library import filters, labels, tracks
 from timbrel.library.filters import Where
 from timbrel.library.label_names import field_name
@@ -31,6 +31,7 @@ from timbrel.notation import fold_bpm
 
 if TYPE_CHECKING:
     from timbrel.library.music_map import MusicMap
+    from timbrel.library.networks import Model
     from timbrel.library.similarity import Index
     from timbrel.library.suggestions import Suggestions
     from timbrel.library.tagging import TagChange, TagReport
@@ -79,7 +80,7 @@ class Library:
         """
         from timbrel.library.scan import scan
 
-        return scan(
+        report = scan(
             self.store,
             places,
             whole=whole,
@@ -89,6 +90,38 @@ class Library:
             timeout=timeout,
             on_progress=on_progress,
         )
+        if self.store.setting("networks"):
+            from timbrel.library import networks
+
+            networks.take_up(self.store)
+        return report
+
+    def add_model(self, name_or_folder: PathLike, release: PathLike | None = None) -> "Model":
+        """Add a pretrained network, which the next scan runs.
+
+        "musicnn" is converted from `release`, or else downloaded. Any other is a model's folder.
+        """
+        from timbrel.library import networks
+
+        return networks.add(self.store, name_or_folder, release)
+
+    def remove_model(self, name: str) -> None:
+        from timbrel.library import networks
+
+        networks.remove(self.store, name)
+
+    def models(self) -> list["Model"]:
+        from timbrel.library import networks
+
+        return networks.models(self.store)
+
+    def model_tags(
+        self, *named: TrackLike, model: str | None = None, where: Where = ()
+    ) -> "Suggestions":
+        """The tags that a pretrained model itself gives the tracks named, or every track."""
+        from timbrel.library import networks
+
+        return networks.tags(self.store, model, self._ids(named, where))
 
     def set_bpm_range(self, within: tuple[float, float] | None) -> None:
         """From now on, halve or double estimated tempi into this range."""
@@ -155,12 +188,35 @@ class Library:
         by: Literal["track", "album"] = "track",
         precision: float | None = None,
         where: Where = (),
+        labelled_too: bool = False,
+        using: PathLike | None = None,
     ) -> "Suggestions":
-        """A suggestion for every analysed track without a label in the field."""
-        from timbrel.library import learning, suggestions
+        """A suggestion for every analysed track without a label in the field.
 
-        learned = learning.current(self.store, field_name(field))
-        return suggestions.suggest(learned, by=by, precision=precision, where=where)
+        With `labelled_too` the others get one as well, from a model that had not heard them.
+        With too few genres to learn from, a pretrained model's own stand in, if there is one.
+        `using` is a file from `export_field`, to apply instead of learning here.
+        """
+        from timbrel.library import learning, saved_fields, suggestions
+
+        if using:
+            without = (
+                () if labelled_too else labels.of_field(self.store, field_name(field)).of_track
+            )
+            every = saved_fields.suggest(self.store, using, by=by, precision=precision)
+            return every.narrowed(without=without, where=where)
+        try:
+            learned = learning.current(self.store, field_name(field))
+        except TooFewLabelsError:
+            from timbrel.library import networks
+
+            fits = field_name(field) == "genre" and precision is None and not labelled_too
+            if fits and (guessed := networks.genres(self.store, by=by, where=where)):
+                return guessed
+            raise
+        return suggestions.suggest(
+            learned, by=by, precision=precision, where=where, labelled_too=labelled_too
+        )
 
     def audit(self, field: str, *, n: int | None = 20, where: Where = ()) -> list[Doubt]:
         """Labelled tracks, the most doubtful first."""
@@ -193,12 +249,12 @@ class Library:
         on_progress: OnProgress | None = None,
     ) -> "Comparison":
         """Compare systems, at each value that `sweep` gives their settings, on the same folds."""
-        from timbrel.library import research
-        from timbrel.systems import catalogue, clips, comparison
+        from timbrel.library import networks, research
+        from timbrel.systems import clips, comparison
 
         return research.evaluate(
             research.field_examples(self.store, field, labels_file, folders, where),
-            comparison.sweep([catalogue.system(system) for system in systems], sweep or {}),
+            comparison.sweep(networks.systems(self.store, systems), sweep or {}),
             n_folds=folds,
             seed=seed,
             by_track=by_track,
@@ -239,6 +295,12 @@ class Library:
         values = [value] if isinstance(value, str) else value
         labels.change(self.store, field_name(field), values, ids, how)
         return len(ids)
+
+    def replace_labels(
+        self, field: str, words: Mapping[int, tuple[Sequence[str], str | None]]
+    ) -> None:
+        """Make these (labels, group) pairs, by track id, all of the user's word in a field."""
+        labels.replace_all(self.store, field_name(field), words)
 
     def reset_labels(self, field: str, *named: TrackLike, where: Where = ()) -> int:
         """Take back the user's word on tracks, so that their tags or folders count again."""
@@ -381,6 +443,31 @@ class Library:
         from timbrel.library.music_map import draw
 
         draw(self.store, lambda: self.map(afresh=afresh), path, field_name(field), dark=dark)
+
+    def export(
+        self, table: str, path: PathLike, *, field: str | None = None, where: Where = ()
+    ) -> None:
+        """Write tracks, labels, suggestions, descriptors or vectors, in the suffix's format."""
+        from timbrel import tables
+        from timbrel.library import exports
+
+        tables.check_output(path)
+        batches = exports.batches(self, table, field, where)
+        tables.write_table(path, batches, if_empty=f"There are no such {table}")
+
+    def export_rekordbox(self, path: PathLike, *, field: str = "genre", where: Where = ()) -> None:
+        """Write Rekordbox XML with tempo, key, and a playlist for each label of the field."""
+        from timbrel.library import rekordbox
+
+        usable = [*filters.conditions(where), "status=analysed"]
+        labelled = self.labels(field, where=[*usable, f"{field}!="])
+        rekordbox.write(self.tracks(where=usable), field_name(field), labelled, path)
+
+    def export_field(self, field: str, path: PathLike) -> None:
+        """Save what was learned as plain arrays, for `suggest(using=...)` in another library."""
+        from timbrel.library import learning, saved_fields
+
+        saved_fields.save(learning.current(self.store, field_name(field)), path)
 
     def _ids(self, named: Sequence[TrackLike], where: Where) -> list[int]:
         ids, outside = tracks.resolve(self.store, named)

@@ -42,6 +42,12 @@ def join_labels(labels: Iterable[str]) -> str:
     return ";".join(label for key, label in distinct.items() if key)
 
 
+def same_labels(first: Iterable[str], second: Iterable[str]) -> bool:
+    """Whether two lists say the same, in whatever spelling and order."""
+    keys = [set(map(label_key, split_labels(";".join(labels)))) for labels in (first, second)]
+    return keys[0] == keys[1]
+
+
 def field_name(text: str) -> str:
     if not text.strip():
         raise InputError("A field needs a name, such as genre or mood.")

@@ -131,6 +131,16 @@ def change(store: Store, field: str, values: Iterable[str], ids: Sequence[int], 
         record(store, field, words)
 
 
+def replace_all(
+    store: Store, field: str, words: Mapping[int, tuple[Sequence[str], str | None]]
+) -> None:
+    with store.transaction() as db:
+        db.execute("DELETE FROM labels WHERE field = ?", [field])
+        record(
+            store, field, {key: (join_labels(own), group) for key, (own, group) in words.items()}
+        )
+
+
 def withdraw(store: Store, field: str, ids: Sequence[int]) -> None:
     """Take back the user's word, so that tags or folders count again."""
     with store.transaction() as db:

@@ -9,6 +9,7 @@ import numpy as np
 
 from timbrel.arrays import Floats, Ints
 from timbrel.library import derived, filters, labels
+from timbrel.library.descriptions import Described
 from timbrel.library.examples import Examples, examples
 from timbrel.library.recipe import Recipe
 from timbrel.library.records import Confusion, FieldReport, LabelScore, OnProgress
@@ -82,8 +83,9 @@ def current(store: Store, field: str) -> LearnedField:
         learned = LearnedField(found, system, saved["probabilities"][places], saved["doubt"], model)
         if known.all():
             return learned
-        learned = _scored(learned, np.flatnonzero(~known)) if model else None
-    if learned is None:
+        if model:
+            score(model, found.rows, np.flatnonzero(~known), into=learned.probabilities)
+    if learned is None or not learned.model:
         log.info("Learning %s%s.", field, " again, as the library has changed" if saved else "")
         learned = _fit(found, system, None)
     _save(store, learned)
@@ -101,21 +103,22 @@ def _fit(found: Examples, system: str, on_progress: OnProgress | None) -> Learne
     )
     probabilities = np.empty((len(rows), len(found.names)), np.float32)
     probabilities[labelled] = fitted.out_of_fold
-    learned = LearnedField(found, system, probabilities, fitted.doubt, fitted.model.to_arrays())
-    return _scored(learned, np.setdiff1d(np.arange(len(rows)), labelled, assume_unique=True))
+    model = fitted.model.to_arrays()
+    score(model, rows, np.delete(np.arange(len(rows)), labelled), into=probabilities)
+    return LearnedField(found, system, probabilities, fitted.doubt, model)
 
 
-def _scored(learned: LearnedField, unscored: Ints) -> LearnedField:
+def score(arrays: derived.Arrays, rows: Described, chosen: Ints, *, into: Floats) -> None:
+    """Fill the chosen rows of `into` with the probabilities of a default system's model."""
     from timbrel.systems.default import FieldModel
 
-    model = FieldModel.from_arrays(learned.model)
-    for part in chunks(len(unscored)):
-        block = learned.examples.rows[unscored[part]]
-        learned.probabilities[unscored[part]] = model.probabilities(block)
-    return learned
+    model = FieldModel.from_arrays(arrays)
+    for part in chunks(len(chosen)):
+        into[chosen[part]] = model.probabilities(rows[chosen[part]])
 
 
 def _fit_published(found: Examples, system: str, on_progress: OnProgress | None) -> LearnedField:
+    from timbrel.models.doubt import doubt
     from timbrel.systems.published import learn_field
 
     sources = found.sources()
@@ -132,8 +135,12 @@ def _fit_published(found: Examples, system: str, on_progress: OnProgress | None)
         row, reason = next(iter(reasons.items()))
         shown = reason if sources[row].path in reason else f"{sources[row].path}: {reason}"
         log.warning("%s cannot use %d tracks, such as %s", system, len(reasons), shown)
-    doubt = 1 - np.where(found.targets, probabilities[found.labelled], 1).min(axis=1)
-    return LearnedField(found, system, probabilities, doubt, {})
+    learned = LearnedField(found, system, probabilities, np.zeros(len(found.labelled)), {})
+    scores, places = learned.checked
+    learned.doubt[places] = doubt(
+        scores, found.targets[places], found.groups[places], multi_label=found.multi_label
+    )
+    return learned
 
 
 def _file_name(field: str) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from timbrel.audio.find import Found
 from timbrel.library.analysis import Analysis, Job
 from timbrel.library.derived import stamp
-from timbrel.library.label_names import label_key, searchable
+from timbrel.library.label_names import same_labels, searchable
 from timbrel.library.store import Store
 from timbrel.workers import Failure
 
@@ -188,8 +188,7 @@ def save_tags(db: sqlite3.Connection, track_id: int, path: str, tags: "Tags") ->
     suggested = [
         field
         for field, values in (("genre", tags.genres), ("mood", tags.moods))
-        if values
-        and set(map(label_key, values)) == set(map(label_key, tags.written.get(field, ())))
+        if values and same_labels(values, tags.written.get(field, ()))
     ]
     columns = {
         "words": _words(path, tags.artist, tags.album, tags.title),

@@ -1,4 +1,4 @@
-"""Playlists as M3U8 and XSPF."""
+"""Playlists as M3U8, XSPF and Rekordbox XML."""
 
 import os
 from collections.abc import Sequence
@@ -7,24 +7,28 @@ from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from timbrel.errors import InputError
+from timbrel.library import rekordbox
 from timbrel.library.records import PathLike, Track
 from timbrel.quoting import as_one_line
 from timbrel.saving import output_path, replacing
 
-SUFFIXES = (".m3u8", ".m3u", ".xspf")
+SUFFIXES = (".m3u8", ".m3u", ".xspf", ".xml")
 _VLC = "http://www.videolan.org/vlc/playlist"
 
 
 def write(tracks: Sequence[Track], path: PathLike, *, relative: bool) -> None:
     target = output_path(path, SUFFIXES)
-    data = render(tracks, target.suffix.lower()[1:], target.parent if relative else None)
+    if (kind := target.suffix.lower()[1:]) == "xml":
+        data = rekordbox.render(tracks, {target.stem: [track.id for track in tracks]})
+    else:
+        data = render(tracks, kind, target.parent if relative else None)
     with replacing(target, suffixes=SUFFIXES) as draft:
         draft.write_bytes(data)
 
 
 def render(tracks: Sequence[Track], kind: str, base: Path | None = None) -> bytes:
     """`kind` is m3u8 or xspf. Paths are absolute, or relative to the folder `base`."""
-    if f".{kind}" not in SUFFIXES:
+    if kind not in ("m3u8", "m3u", "xspf"):
         raise InputError(f"A playlist is written as m3u8 or xspf, not as {kind!r}.")
     return _xspf(tracks, base) if kind == "xspf" else _m3u8(tracks, base)
 

@@ -22,7 +22,7 @@ from timbrel.library.similarity import Index, seeds
 from timbrel.library.store import Store
 from timbrel.models.neighbours import distances
 from timbrel.models.routes import rising_paths, short_tour
-from timbrel.notation import KEY_NAMES, keys_mix, parse_key
+from timbrel.notation import KEY_NAMES, keys_mix
 
 log = logging.getLogger(__name__)
 
@@ -183,18 +183,12 @@ def _step_costs(space: Index, chosen: Sequence[Track], order: str) -> Floats:
 
 def mixing_costs(chosen: Sequence[Track]) -> Floats:
     """How hard each pair is to mix, by tempo (half and double count as equal) and by key."""
-    octaves = np.log2([track.tagged_bpm or track.bpm or 120 for track in chosen])
+    octaves = np.log2([track.best_bpm or 120 for track in chosen])
     apart = np.abs((octaves[:, None] - octaves + 0.5) % 1 - 0.5) / _EASY_TEMPO_CHANGE
-    keys = [_key_of(track) for track in chosen]
+    keys = [KEY_NAMES.index(track.best_key or "C") for track in chosen]
     mix = np.array([[keys_mix(a, b) for b in range(24)] for a in range(24)])
     costs: Floats = np.minimum(apart**2, 2 * apart) + _KEY_CLASH * ~mix[np.ix_(keys, keys)]
     return costs
-
-
-def _key_of(track: Track) -> int:
-    """A DJ's own tag outranks the estimate."""
-    tagged = parse_key(track.tagged_key or "")
-    return KEY_NAMES.index(track.key or "C") if tagged is None else tagged
 
 
 def _path(space: Index, candidates: list[Track], most: int, wishes: Wishes) -> list[Track]:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from timbrel.notation import key_name, parse_key
+
 PathLike = str | os.PathLike[str]
 TrackLike = PathLike | int  # a file, a folder, search words, or a track's id
 OnProgress = Callable[[int, int], None]  # called with how many are done, and of how many
@@ -37,6 +39,16 @@ class Track(Named):
     key_confidence: float | None
     tagged_bpm: float | None
     tagged_key: str | None
+
+    @property
+    def best_bpm(self) -> float | None:
+        """A DJ's own tag outranks the estimate."""
+        return self.tagged_bpm or self.bpm
+
+    @property
+    def best_key(self) -> str | None:
+        tagged = parse_key(self.tagged_key or "")
+        return self.key if tagged is None else key_name(tagged)
 
 
 @dataclass(frozen=True, slots=True)

@@ -84,7 +84,7 @@ def _embedded(rows: Described, former: derived.Arrays | None) -> derived.Arrays:
     return {
         "track_ids": rows.track_ids,
         "description_ids": rows.description_ids,
-        "vectors": vectors,
+        "vectors": np.asfortranarray(vectors),  # one query then streams through memory fastest
         "changes": changes,
     } | derived.prefixed("space", space.to_arrays())
 

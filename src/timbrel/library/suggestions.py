@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import overload
 
@@ -10,14 +10,14 @@ import numpy as np
 
 from timbrel.arrays import Bools, Floats, Ints
 from timbrel.errors import InputError, TooFewLabelsError
-from timbrel.library import filters, labels, tracks
+from timbrel.library import derived, filters, labels, tracks
 from timbrel.library.label_names import label_key
 from timbrel.library.learning import LearnedField, current
 from timbrel.library.records import Doubt, Suggestion
 from timbrel.library.similarity import Index
 from timbrel.library.store import Store
 from timbrel.models.chooser import choose
-from timbrel.models.decisions import Rule, decide, decision_rule
+from timbrel.models.decisions import DEFAULT_THRESHOLD, Rule, decide, decision_rule
 from timbrel.models.fusion import fuse
 from timbrel.models.rows import chunks
 
@@ -32,6 +32,7 @@ class Suggestions(Sequence[Suggestion]):
     rule: Rule  # its precision and coverage are from labelled tracks of unheard artists
     track_ids: Ints
     probabilities: Floats
+    model: str | None = None  # the pretrained model, where these are its own tags
 
     def __len__(self) -> int:
         return len(self.track_ids)
@@ -59,6 +60,19 @@ class Suggestions(Sequence[Suggestion]):
                 best.sort(key=by_label.__getitem__, reverse=True)
                 yield Suggestion(*name, best, max(row), by_label)
 
+    def narrowed(self, *, without: Iterable[int], where: filters.Where) -> "Suggestions":
+        """Those for the other tracks that meet the conditions, in the order of their paths."""
+        wanted = set(self.track_ids.tolist()).difference(without)
+        ordered = filter(wanted.__contains__, tracks.in_path_order(self.store))
+        ids = np.array(filters.keep(self.store, ordered, where), int)
+        rows = derived.positions(ids, self.track_ids)
+        return replace(self, track_ids=ids, probabilities=self.probabilities[rows])
+
+    def confident(self) -> "Suggestions":
+        """For writing: a high overall precision must not carry a track that is likely wrong."""
+        threshold = max(self.rule.threshold, DEFAULT_THRESHOLD)
+        return replace(self, rule=self.rule._replace(threshold=threshold))
+
     def counts(self) -> dict[str, int]:
         """How many tracks each label is suggested for, the commonest first."""
         totals = self._named(self.probabilities).sum(axis=0)
@@ -74,30 +88,35 @@ class Suggestions(Sequence[Suggestion]):
 
 
 def suggest(
-    learned: LearnedField, *, by: str, precision: float | None, where: filters.Where
+    learned: LearnedField,
+    *,
+    by: str,
+    precision: float | None,
+    where: filters.Where,
+    labelled_too: bool = False,
 ) -> Suggestions:
+    found = learned.examples
+    store, ids = found.rows.store, found.rows.track_ids
+    learned = replace(learned, probabilities=fused(store, ids, learned.probabilities, by))
+    scores, places = learned.checked
+    rule = rule_for(scores, found.targets[places], found.multi_label, precision)
+    every = Suggestions(store, found.names, found.multi_label, rule, ids, learned.probabilities)
+    return every.narrowed(without=() if labelled_too else found.given.of_track, where=where)
+
+
+def rule_for(scores: Floats, targets: Bools, multi_label: bool, precision: float | None) -> Rule:
+    if precision is not None and not 0 < precision <= 1:
+        raise InputError(f"A precision lies between 0 and 1, as 0.9 does; got {precision}.")
+    return decision_rule(scores, targets, multi_label=multi_label, precision=precision)
+
+
+def fused(store: Store, ids: Ints, probabilities: Floats, by: str) -> Floats:
     if by not in ("track", "album"):
         raise InputError(f"Suggestions are made by track or by album, not by {by!r}.")
-    if precision is not None and not 0 < precision <= 1:
-        raise InputError(
-            f"A precision lies above 0 and at most at 1, as 0.9 does; got {precision}."
-        )
-    found = learned.examples
-    store, all_ids = found.rows.store, found.rows.track_ids
-    if by == "album":
-        learned = replace(learned, probabilities=_by_album(store, all_ids, learned.probabilities))
-    scores, places = learned.checked
-    rule = decision_rule(
-        scores, found.targets[places], multi_label=found.multi_label, precision=precision
-    )
-    unlabelled = set(all_ids.tolist()) - found.given.of_track.keys()
-    ordered = filter(unlabelled.__contains__, tracks.in_path_order(store))
-    ids = np.array(filters.keep(store, ordered, where), int)
-    probabilities = learned.probabilities[np.searchsorted(all_ids, ids)]
-    return Suggestions(store, found.names, found.multi_label, rule, ids, probabilities)
+    return by_album(store, ids, probabilities) if by == "album" else probabilities
 
 
-def _by_album(store: Store, ids: Ints, probabilities: Floats) -> Floats:
+def by_album(store: Store, ids: Ints, probabilities: Floats) -> Floats:
     """Each track gets its album's fused scores. A track with no album tag keeps its own."""
     albums: dict[Hashable, list[int]] = defaultdict(list)
     scored = ~np.isnan(probabilities[:, 0])
@@ -107,10 +126,10 @@ def _by_album(store: Store, ids: Ints, probabilities: Floats) -> Floats:
         if label_key(album or "") and scored[row]:
             # The artist tells one Greatest Hits from another, and keeps a compilation apart.
             albums[label_key(artist or "") or os.path.dirname(path), label_key(album)].append(row)  # noqa: PTH120
-    fused = probabilities.copy()
+    shared = probabilities.copy()
     for rows in albums.values():
-        fused[rows] = fuse(probabilities[rows], multi_label=True)
-    return fused
+        shared[rows] = fuse(probabilities[rows], multi_label=True)
+    return shared
 
 
 def audit(learned: LearnedField, *, n: int | None, where: filters.Where) -> list[Doubt]:

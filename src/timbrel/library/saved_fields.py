@@ -1,0 +1,86 @@
+"""A learned field as a file of plain arrays, for use on another library."""
+
+import json
+import zipfile
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from timbrel.errors import InputError
+from timbrel.library import derived, suggestions
+from timbrel.library.descriptions import described
+from timbrel.library.learning import LearnedField, score
+from timbrel.library.recipe import Recipe
+from timbrel.library.records import PathLike
+from timbrel.library.store import Store
+from timbrel.saving import replacing
+
+# Raise this when the arrays of the default system's model change in name or meaning.
+FORMAT_VERSION = 1
+
+
+def save(learned: LearnedField, path: PathLike) -> None:
+    found = learned.examples
+    if not learned.model:
+        raise InputError(
+            f"{found.field} was learned with {learned.system}, and only the default system can be "
+            f"saved. Run `timbrel learn {found.field}` first."
+        )
+    header = {
+        "format": FORMAT_VERSION,
+        "families": {
+            name: family.version for name, family in Recipe.of(found.rows.store).families.items()
+        },
+        "labels": found.names,
+        "multi_label": found.multi_label,
+    }
+    # The checked scores go along, since a threshold for a precision is read from them.
+    arrays = {"out_of_fold": learned.checked[0], "targets": found.targets}
+    arrays |= derived.prefixed("model", learned.model)
+    with replacing(path, suffixes=[".npz"]) as draft:
+        np.savez_compressed(draft, allow_pickle=False, timbrel_field=json.dumps(header), **arrays)
+
+
+def suggest(
+    store: Store, path: PathLike, *, by: str, precision: float | None
+) -> suggestions.Suggestions:
+    """Suggestions from a saved field, for every usable track."""
+    rows = described(store)
+    try:
+        with Path(path).expanduser().open("rb") as file, np.load(file) as saved:
+            arrays = dict(saved)
+        header = json.loads(str(arrays["timbrel_field"]))
+        _check_fit(header, Recipe.of(store), path)
+        rows = replace(rows, families={name: rows.families[name] for name in header["families"]})
+        probabilities = np.empty((len(rows), len(header["labels"])), np.float32)
+        score(derived.under("model", arrays), rows, np.arange(len(rows)), into=probabilities)
+        probabilities = suggestions.fused(store, rows.track_ids, probabilities, by)
+        rule = suggestions.rule_for(
+            arrays["out_of_fold"], arrays["targets"], header["multi_label"], precision
+        )
+        return suggestions.Suggestions(
+            store, header["labels"], header["multi_label"], rule, rows.track_ids, probabilities
+        )
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+        raise InputError(f"{path} is not a whole file from `timbrel export field`.") from None
+
+
+def _check_fit(header: dict[str, Any], recipe: Recipe, path: PathLike) -> None:
+    here = {name: family.version for name, family in recipe.families.items()}
+    if lacking := header["families"].keys() - here.keys():
+        raise InputError(
+            f"{path} needs descriptors that this library lacks ({', '.join(sorted(lacking))}). "
+            "Use the same version of Timbrel, add the same models, and scan."
+        )
+    if header["format"] != FORMAT_VERSION or not header["families"].items() <= here.items():
+        raise InputError(
+            f"{path} was saved by a version of Timbrel that describes or learns music differently. "
+            "Export the field again with this version."
+        )

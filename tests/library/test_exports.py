@@ -1,0 +1,111 @@
+import csv
+import json
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pyarrow.parquet
+import pytest
+import synth
+
+from timbrel import InputError, Library
+from timbrel.library import rekordbox
+from timbrel.library.descriptions import described
+
+
+def read(path):
+    """Column name -> list, by readers that are not ours."""
+    if path.suffix == ".npz":
+        return {name: array.tolist() for name, array in np.load(path).items()}
+    if path.suffix == ".parquet":
+        return pyarrow.parquet.read_table(path).to_pydict()
+    with path.open(newline="", encoding="utf-8") as file:
+        return {name: cells for name, *cells in zip(*csv.reader(file), strict=True)}
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".csv", ".parquet"])
+def test_tables_hold_what_the_library_says(scanned, run, tmp_path, suffix):
+    def exported(*what):
+        assert run("export", *what, "-o", tmp_path / f"out{suffix}").status == 0
+        return read(tmp_path / f"out{suffix}")
+
+    tracks, table = scanned.tracks(), exported("tracks")
+    assert table["path"] == [track.path for track in tracks]
+    assert table["genres"] == [";".join(track.genres) for track in tracks]
+    assert list(map(float, table["bpm"])) == [track.bpm for track in tracks]
+    assert exported("labels", "mood", "--where", "genre=Rock")["labels"] == ["Lively"] * 12
+    scores = exported("suggestions", "genre")["scores.Folk"]
+    assert list(map(float, scores)) == [s.scores["Folk"] for s in scanned.suggest("genre")]
+    rows, table = described(scanned.store), exported("descriptors")
+    name = next(iter(rows.families))
+    first = np.array(table[name])[:, 0] if suffix == ".npz" else table[f"{name}_0"]
+    np.testing.assert_array_equal(np.array(first, np.float32), rows[np.arange(60)][:, 0])
+
+
+def test_vectors_give_the_distances_of_similar(scanned, tmp_path):
+    scanned.export("vectors", tmp_path / "v.npz")
+    saved = np.load(tmp_path / "v.npz")
+    ours = (1 - saved["vector"] @ saved["vector"][0]) / (saved["scale"] * saved["scale"][0])
+    for near in scanned.similar(int(saved["id"][0])):
+        assert ours[saved["id"] == near.id] == pytest.approx(near.distance, abs=1e-3)
+
+
+def test_odd_rows_stay_text(library, tmp_path):
+    synth.write(tmp_path / "m/a.flac", title="=1+1")
+    (tmp_path / "m/caf\udce9.mp3").write_text("x")
+    library.scan(tmp_path / "m", workers=0)
+    library.export("tracks", tmp_path / "t.parquet")
+    table = read(tmp_path / "t.parquet")
+    assert (table["title"][0], table["bpm"][1], table["path"][1][-11:]) == (
+        "=1+1",
+        None,
+        r"caf\xe9.mp3",
+    )
+    library.export("tracks", tmp_path / "t.csv", where="status=analysed")
+    assert read(tmp_path / "t.csv")["title"] == ["'=1+1"]
+
+
+def test_rekordbox_has_tempo_key_and_a_playlist_for_each_label(scanned, run, tmp_path):
+    assert run("export", "rekordbox", "mood", "-o", tmp_path / "r.xml").status == 0
+    root = ElementTree.parse(tmp_path / "r.xml").getroot()
+    track, entry = scanned.tracks()[0], root.find("COLLECTION/TRACK").attrib
+    assert (float(entry["AverageBpm"]), entry["Tonality"]) == (track.bpm, track.key)
+    assert entry["Location"] == "file://localhost" + track.path.replace(" ", "%20")
+    lists = {n.get("Name"): {int(t.get("Key")) for t in n} for n in root.find("PLAYLISTS/NODE")}
+    assert lists == {
+        m: {t.id for t in scanned.tracks(where=f"mood={m}")} for m in ("Calm", "Lively")
+    }
+    tagged = replace(track, tagged_bpm=99.5, tagged_key="8A", title='"<\x01')
+    entry = ElementTree.fromstring(rekordbox.render([tagged], {})).find("COLLECTION/TRACK").attrib
+    assert (entry["AverageBpm"], entry["Tonality"], entry["Name"]) == ("99.50", "Am", '"< ')
+
+
+def test_a_saved_field_labels_another_library(scanned, run, tmp_path):
+    assert run("export", "field", "genre", "-o", tmp_path / "genre.npz").status == 0
+    assert list(scanned.suggest("genre", using=tmp_path / "genre.npz")) == list(
+        scanned.suggest("genre")
+    )
+    song = synth.write(tmp_path / "a.flac", synth.music("Folk", artist=9, seconds=8))
+    with Library(tmp_path / "other") as other:
+        other.scan(song, workers=0)
+    options = "--using", tmp_path / "genre.npz", "--library", other.folder, "--format", "json"
+    assert [record["labels"] for record in run("suggest", "genre", *options).records] == [["Folk"]]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda header: header | {"format": 99}, "version of Timbrel"),
+        (lambda header: header | {"families": dict.fromkeys(header["families"], 0)}, "version"),
+        (lambda header: header | {"families": {"musicnn": 1}}, r"lacks \(musicnn\)"),
+        (lambda header: [], "not a whole file"),
+    ],
+)
+def test_an_incompatible_field_gets_a_clear_message(scanned, tmp_path, change, cause):
+    path = tmp_path / "genre.npz"
+    scanned.export_field("genre", path)
+    arrays = dict(np.load(path))
+    arrays["timbrel_field"] = json.dumps(change(json.loads(str(arrays["timbrel_field"]))))
+    np.savez(path, **arrays)
+    with pytest.raises(InputError, match=cause):
+        scanned.suggest("genre", using=path)
