@@ -1,0 +1,246 @@
+"""`beet timbrel`: fill in fields by how the music sounds, and find similar tracks."""
+
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from optparse import Values
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import confuse
+import mediafile
+from beets import ui
+from beets.library import Item
+from beets.library import Library as BeetsLibrary
+from beets.plugins import BeetsPlugin
+
+from timbrel.errors import TimbrelError, TooFewLabelsError
+
+if TYPE_CHECKING:
+    from timbrel.library.api import Library
+    from timbrel.library.records import Track
+
+_ESTIMATED = ("bpm", "initial_key")
+_LEAST_CONFIDENCE = 0.5
+
+
+class TimbrelPlugin(BeetsPlugin):
+    def __init__(self) -> None:
+        super().__init__()
+        self.config.add(
+            {
+                "auto": True,
+                "force": False,
+                "fields": ["genres"],
+                "precision": 0.9,
+                "library": "timbrel",
+                "workers": None,
+            }
+        )
+        self._imported: list[int] = []
+        for field in {"genres", *self.config["fields"].as_str_seq()}:
+            # A value that beets writes to the file takes its mark along.
+            if field in Item._media_fields and _mark(field) not in Item._media_fields:
+                self.add_media_field(_mark(field), _mark_tag(_mark(field).upper()))
+        if self.config["auto"].get(bool):
+            self.import_stages = [lambda _, task: self._note(task.imported_items())]
+            self.register_listener("import", self._after_import)
+
+    def commands(self) -> list[ui.Subcommand]:
+        command = ui.Subcommand("timbrel", help="fill in genres and more by how the music sounds")
+        parser = command.parser
+        parser.usage += " [QUERY]\nExample: beet timbrel --pretend -F genres -F bpm year:1990..1999"
+        parser.add_option("-F", "--field", action="append", help="a field to fill in; repeatable")
+        parser.add_option("-f", "--force", action="store_true", help="also replace values")
+        parser.add_option("-p", "--pretend", action="store_true", help="only show the changes")
+        parser.add_option("-w", "--write", action="store_true", help="write tags to the files")
+        parser.add_option("-W", "--nowrite", action="store_false", dest="write", help="do not")
+        parser.add_option(
+            "-s", "--similar", action="store_true", help="list items like the query's"
+        )
+        parser.add_option("-n", type="int", default=10, help="how many similar items to list")
+        command.func = self._command
+        return [command]
+
+    def _command(self, lib: BeetsLibrary, options: Values, query: list[str]) -> None:
+        chosen = list(lib.items(query))
+        if not chosen or (options.similar and not query):
+            raise ui.UserError("No item matches the query." if not chosen else "Give a query.")
+        with self._library() as library:
+            self._scan(library, lib.items(), Path(os.fsdecode(lib.directory)))
+            if options.similar:
+                _print_similar(library, lib, chosen, options.n)
+                return
+            self._fill(
+                library,
+                lib,
+                chosen,
+                fields=options.field or self.config["fields"].as_str_seq(),
+                force=options.force or self.config["force"].get(bool),
+                write=ui.should_write(options.write),
+                pretend=bool(options.pretend),
+            )
+
+    def _note(self, items: Iterable[Item]) -> None:
+        self._imported += [item.id for item in items if item.id]
+
+    def _after_import(self, lib: BeetsLibrary, paths: list[bytes]) -> None:
+        """Once the files are in their places, and once for the whole import."""
+        items = list(filter(None, map(lib.get_item, self._imported)))
+        self._imported = []
+        if not items:
+            return
+        try:
+            with self._library() as library:
+                self._scan(library, items, None)
+                fields, force = self.config["fields"].as_str_seq(), self.config["force"].get(bool)
+                self._fill(library, lib, items, fields=fields, force=force, write=ui.should_write())
+        except ui.UserError as error:  # the import itself has succeeded
+            self._log.warning("{}", error)
+
+    @contextmanager
+    def _library(self) -> Iterator["Library"]:
+        from timbrel.cli.output import notes_shown
+        from timbrel.library.api import Library
+
+        folder = self.config["library"].get(confuse.Filename(in_app_dir=True))
+        try:
+            with notes_shown(logging.WARNING), Library(folder) as library:
+                yield library
+        except TimbrelError as error:
+            raise ui.UserError(str(error)) from None
+
+    def _scan(self, library: "Library", items: Iterable[Item], directory: Path | None) -> None:
+        from timbrel.cli.output import progress
+
+        paths = [item.filepath for item in items]
+        places = {directory if directory and p.is_relative_to(directory) else p for p in paths}
+        if not (present := [place for place in places if place.exists()]):
+            raise ui.UserError("None of the music files is there. Is the drive offline?")
+        workers = self.config["workers"].get(confuse.Optional(int))
+        with progress("Analysing") as on_progress:
+            report = library.scan(*present, workers=workers, on_progress=on_progress)
+        for path, cause in report.refused.items():
+            self._log.info("cannot analyse {}: {}", ascii(path), cause)
+
+    def _fill(
+        self,
+        library: "Library",
+        lib: BeetsLibrary,
+        chosen: Sequence[Item],
+        *,
+        fields: Sequence[str],
+        force: bool,
+        write: bool,
+        pretend: bool = False,
+    ) -> None:
+        everything = list(lib.items())
+        tracks = _tracks_by_item(library, everything)
+        changed = {}
+        for field in ("genres" if name == "genre" else name for name in fields):
+            values = self._values(library, field, everything, tracks)
+            for item in chosen:
+                value = values.get(item.id)
+                if value and (force or not item.get(field)) and _set(item, field, value):
+                    changed[item.id] = item
+        for item in changed.values():
+            ui.show_model_changes(item)
+            if not pretend:
+                item.try_sync(write, move=False)
+        self._log.info("{} {} items", "would change" if pretend else "changed", len(changed))
+
+    def _values(
+        self, library: "Library", field: str, items: Sequence[Item], tracks: dict[Any, "Track"]
+    ) -> dict[Any, str]:
+        """The confident value of each item, by its id. Labelled items are judged unheard."""
+        if field in _ESTIMATED:
+            return {
+                key: value for key, track in tracks.items() if (value := _estimate(track, field))
+            }
+        name = f"beets.{field}"  # so that a shared library keeps its own fields
+        words = {
+            tracks[item.id].id: (own, item.artist or None)
+            for item in items
+            if item.id in tracks and (own := _own_labels(item, field))
+        }
+        library.replace_labels(name, words)
+        try:
+            precision = self.config["precision"].as_number()
+            found = library.suggest(name, precision=precision, labelled_too=True).confident()
+        except TooFewLabelsError:
+            self._log.warning("too few values to learn {}: it takes two, on two items each", field)
+            return {}
+        labels = {suggestion.id: "; ".join(suggestion.labels) for suggestion in found}
+        return {key: labels.get(track.id, "") for key, track in tracks.items()}
+
+
+def _mark(field: str) -> str:
+    """The field that holds what was filled in; for genres, under the name that `tag` uses."""
+    return f"timbrel_{ {'genres': 'genre', 'initial_key': 'key'}.get(field, field) }"
+
+
+def _mark_tag(name: str) -> mediafile.MediaField:
+    return mediafile.MediaField(
+        mediafile.MP3DescStorageStyle(name),
+        mediafile.MP4StorageStyle(f"----:com.apple.iTunes:{name}"),
+        mediafile.StorageStyle(name),
+        mediafile.ASFStorageStyle(name),
+    )
+
+
+def _text(value: object) -> str:
+    return "; ".join(value) if isinstance(value, list) else str(value or "")
+
+
+def _is_same(first: object, second: object) -> bool:
+    from timbrel.library.label_names import same_labels
+
+    return same_labels([_text(first)], [_text(second)])
+
+
+def _own_labels(item: Item, field: str) -> list[str]:
+    """Nothing while the value is still the one that was filled in."""
+    value = item.get(field)
+    return [] if not value or _is_same(value, item.get(_mark(field))) else [_text(value)]
+
+
+def _set(item: Item, field: str, value: str) -> bool:
+    if _is_same(item.get(field), value):
+        return False
+    if own := _own_labels(item, field):
+        item[f"{_mark(field)}_was"] = own[0]
+    item.set_parse(field, value)
+    item[_mark(field)] = value
+    return True
+
+
+def _estimate(track: "Track", field: str) -> str | None:
+    if field == "bpm":
+        return f"{track.bpm:.0f}" if (track.bpm_confidence or 0) >= _LEAST_CONFIDENCE else None
+    return track.key if (track.key_confidence or 0) >= _LEAST_CONFIDENCE else None
+
+
+def _tracks_by_item(library: "Library", items: Iterable[Item]) -> dict[Any, "Track"]:
+    """Files that a cue sheet divides are left out, since beets sees each as one item."""
+    found = library.tracks(where="status=analysed")
+    by_path = {os.path.realpath(track.path): track for track in found if not track.cue}
+    paths = {item.id: os.path.realpath(item.filepath) for item in items}
+    return {key: by_path[path] for key, path in paths.items() if path in by_path}
+
+
+def _print_similar(library: "Library", lib: BeetsLibrary, seeds: Sequence[Item], n: int) -> None:
+    items = list(lib.items())
+    tracks = _tracks_by_item(library, items)
+    by_track = defaultdict(list)
+    for item in items:
+        if item.id in tracks:
+            by_track[tracks[item.id].id].append(item)
+    seed_ids = [tracks[item.id].id for item in seeds if item.id in tracks]
+    if not seed_ids:
+        raise ui.UserError("None of these items could be analysed.")
+    not_in_beets = len(library.index().track_ids) - len(by_track)
+    near = library.similar(*seed_ids, n=n + max(0, not_in_beets))
+    for item in [item for track in near for item in by_track[track.id]][:n]:
+        ui.print_(format(item))

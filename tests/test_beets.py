@@ -1,0 +1,83 @@
+"""The plugin inside the real `beet` command."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import mutagen
+import pytest
+import synth
+
+from timbrel import Library
+
+
+class Beets:
+    def __init__(self, home):
+        self.home = home
+
+    def configure(self, plugin):
+        (self.home / "config.yaml").write_text(
+            f"directory: {self.home / 'music'}\nplugins: [timbrel]\nimport: {{autotag: no}}\n"
+            f"ui: {{color: no}}\ntimbrel: {{workers: 1, {plugin}}}\n"
+        )
+
+    def __call__(self, *arguments, status=0):
+        command = [sys.executable, "-m", "beets", *map(str, arguments)]
+        environment = os.environ | {"BEETSDIR": str(self.home)}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        assert done.returncode == status, done.stderr
+        return done.stdout.splitlines() if status == 0 else done.stderr
+
+    def values(self, template, *query):
+        return set(self("ls", "-f", template, *query))
+
+    def labels(self, field):
+        with Library(self.home / "timbrel") as library:
+            return {row.title: row.labels for row in library.labels(field)}
+
+
+@pytest.fixture
+def beet(tmp_path):
+    (tmp_path / "beets").mkdir()
+    return Beets(tmp_path / "beets")
+
+
+def test_the_command_fills_in_genres_and_never_learns_from_them(beet, demo_music):
+    beet.configure("auto: no")
+    beet("import", demo_music)
+    unlabelled = "artist::5$"
+    assert "  genres:" in "\n".join(beet("timbrel", "--pretend"))
+    assert beet.values("$genres", unlabelled) == {""}
+
+    beet("timbrel", unlabelled, "^artist:Folk")
+    filled = {f"{genre} Synth 5={genre}" for genre in ("Ambient", "Rock", "Techno")}
+    assert beet.values("$artist=$genres", unlabelled) == filled | {"Folk Synth 5="}
+    tags = mutagen.File(next((beet.home / "music/Rock Synth 5").rglob("*.flac")))
+    assert tags["genre"] == tags["timbrel_genre"] == ["Rock"]
+
+    beet("modify", "-y", "title::Study 43$", "genres=Folk")  # a correction, though a wrong one
+    beet("timbrel", "-W", "-F", "genre")
+    learned_from = beet.labels("beets.genres")
+    assert (len(learned_from), learned_from["Study 43"]) == (49, ["Folk"])
+    assert len(beet.labels("genre")) == 49  # nor does a scan of the files trust what was written
+    assert beet.values("$genres", "title::Study 43$") == {"Folk"}
+
+    beet("timbrel", "--force", "title::Study 43$")
+    assert beet.values("$genres $timbrel_genre_was", "title::Study 43$") == {"Rock Folk"}
+    similar = beet("timbrel", "--similar", "-n", 4, "title::Study 46$")
+    assert [line.split()[0] for line in similar] == ["Techno"] * 4
+    assert "No item matches" in beet("timbrel", "title:nothing", status=1)
+
+
+def test_an_import_fills_in_a_flexible_field_and_the_tempo(beet, demo_music, tmp_path):
+    beet.configure("fields: [energy, bpm]")
+    few = shutil.copytree(demo_music, tmp_path / "few", ignore=shutil.ignore_patterns("[FR]*"))
+    beet("import", few)  # nothing to learn from yet
+    beet("modify", "-y", "artist:Techno", "energy=high")
+    beet("modify", "-y", "artist:Ambient", "energy=low")
+    new = synth.music("Techno", artist=8, seconds=8)
+    beet("import", "-s", synth.write(tmp_path / "new.flac", new, title="New", artist="Someone"))
+    [found] = beet.values("$energy $bpm", "title:New")
+    assert found.split()[0] == "high"
+    assert 110 < int(found.split()[1]) < 140
