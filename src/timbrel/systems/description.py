@@ -1,13 +1,33 @@
-"""The default description of a track: its windows in, one short vector for each family out."""
+"""The default description of a track: its windows in, one short vector for each family out.
 
-from collections.abc import Collection, Iterable
+Each window is described alone and the vectors are averaged, so three windows and three hundred
+give comparable values in the same memory.
+"""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from timbrel.arrays import Floats
+from timbrel.errors import InputError
+from timbrel.features.checks import check_choice
 from timbrel.features.fingerprint import fingerprint
-from timbrel.features.mfcc import cepstrum, log_mel
-from timbrel.features.spectrum import spectrogram
+from timbrel.features.harmony import chord_changes, interval_content, melodic_steps
+from timbrel.features.key import estimate_key, key_evidence
+from timbrel.features.metre import metrical_profile, pulse_clarity
+from timbrel.features.salience import pitch_salience
+from timbrel.features.tempo import estimate_tempo, tempo_evidence
+from timbrel.features.texture import (
+    Channel,
+    band_channels,
+    differences,
+    line_channels,
+    ridges,
+    slopes,
+)
+from timbrel.integration.fluctuation import fluctuation
+from timbrel.integration.log_covariance import log_covariance, rectified_log_covariance
 from timbrel.systems.families import (
     ESTIMATES,
     FAMILIES,
@@ -16,6 +36,7 @@ from timbrel.systems.families import (
     WINDOWS,
     Family,
 )
+from timbrel.systems.views import BIN_HERTZ, HOP, LONG_FFT, LONG_RATE, Views
 
 __all__ = [
     "ESTIMATES",
@@ -29,30 +50,111 @@ __all__ = [
 
 
 def describe(windows: Iterable[Floats], names: Collection[str]) -> dict[str, Floats]:
-    """A finite float16 vector for each family named, from mono windows at `SAMPLE_RATE`."""
-    sums = dict.fromkeys(names, 0.0)
+    """A vector for each name, from mono windows of a second or more at `SAMPLE_RATE`.
+
+    A family gives finite float16 values. Of the estimates, "tempo" and "key" give a value and its
+    confidence as float32, and "fingerprint" gives int8 values.
+    """
+    for name in names:
+        check_choice(name, "a family", [*FAMILIES, *ESTIMATES])
+    totals: dict[str, Any] = dict.fromkeys(names, np.float64(0))
     samples = 0
     for y in windows:
-        values = _describe_window(y)
-        for name in names:
-            sums[name] += len(y) * values[name]
+        views = Views(y)
+        for name in totals:
+            if name in FAMILIES:
+                totals[name] += len(y) * np.concatenate(_FAMILIES[name](views), axis=None)
+            else:
+                totals[name] += _ESTIMATES[name].evidence(views)
         samples += len(y)
+    if not samples:
+        raise InputError("there is no window to describe")
     return {
-        name: fingerprint(total) if name == "fingerprint" else (total / samples).astype(np.float16)
-        for name, total in sums.items()
+        name: (total / samples).astype(np.float16)
+        if name in FAMILIES
+        else _ESTIMATES[name].decide(total)
+        for name, total in totals.items()
     }
 
 
-def _describe_window(y: Floats) -> dict[str, Floats]:
-    y = (y - y.mean()) / (y.std() + 1e-9)
-    S = spectrogram(y, n_fft=512, hop_length=256, window="hann")
-    bands = log_mel(S + 0.03, sr=SAMPLE_RATE, n_fft=512, n_mels=42)[:, :40]
-    cepstra = cepstrum(bands, n_mfcc=20)
-    variances, axes = np.linalg.eigh(np.cov(cepstra.T))
-    levels = np.percentile(bands[:, ::2], [2, 10, 30, 50, 70, 90, 98], axis=0)
-    return {
-        "fingerprint": spectrogram(y, n_fft=2048, hop_length=512, window="hann").sum(axis=0),
-        "envelope": cepstra.mean(axis=0),
-        "timbre": ((axes * np.log(variances + 1e-3)) @ axes.T)[np.triu_indices(20)],
-        "loudness": levels.ravel(),
-    }
+def _together(channels: list[Channel]) -> Floats:
+    return rectified_log_covariance(differences(channels), floor=3e-4)
+
+
+def _partials(views: Views) -> list[Floats]:
+    ridge, slope = ridges(views.roots, width=9), slopes(views.roots)
+    # To 430 Hz, 1.4 kHz and 4.3 kHz. The wider a register, the fewer of its bins are needed.
+    registers = np.s_[:, 4:40], np.s_[:, 40:130:2], np.s_[:, 130:400:4]
+    return [
+        _together([*line_channels(ridge[at], slope[at]), (views.roots[at].copy(), (-2, 2))])
+        for at in registers
+    ]
+
+
+def _texture(views: Views) -> list[Floats]:
+    return [_together(band_channels(views.bands, part=at)) for at in (np.s_[:14], np.s_[14:38:2])]
+
+
+def _pitch(views: Views) -> list[Floats]:
+    salience = pitch_salience(views.peaks[:, :300], bin_hertz=BIN_HERTZ)
+    slope = slopes(salience)
+    registers = np.s_[:, 1:60:2], np.s_[:, 60:125:2]  # below and above middle C
+    return [_together(line_channels(salience[at], slope[at])) for at in registers]
+
+
+def _timbre(views: Views) -> list[Floats]:
+    return [log_covariance((views.bands[:, ::2] + views.bands[:, 1::2]) / 2, floor=1e-3)]
+
+
+def _tonality(views: Views) -> list[Floats]:
+    measures = views.tonal_measures[:, :3]
+    return [log_covariance(measures.reshape(len(measures), -1), floor=3e-3)]
+
+
+def _articulation(views: Views) -> list[Floats]:
+    smooth = (views.tonal_measures[1:] + views.tonal_measures[:-1]) / 2
+    smooth -= smooth.mean(axis=0)
+    measures = np.ascontiguousarray(smooth.swapaxes(0, 1))
+    responses = differences(
+        [(X, lags) for X in measures for lags in [(0,), (-3, 0), (-12, 0), (0, 6)]]
+    )
+    return [log_covariance(responses.reshape(len(responses), -1).T, floor=3e-4)]
+
+
+def _fluctuation(views: Views) -> list[Floats]:
+    measures = views.tonal_measures.reshape(len(views.tonal_measures), -1)
+    return [fluctuation(measures, spans=(1, 2, 4, 8, 16, 32), floor=1e-3)[0]]
+
+
+_FAMILIES: dict[str, Callable[[Views], list[Floats]]] = {
+    "partials": _partials,
+    "texture": _texture,
+    "pitch": _pitch,
+    "timbre": _timbre,
+    "tonality": _tonality,
+    "articulation": _articulation,
+    "fluctuation": _fluctuation,
+    "metre": lambda views: [metrical_profile(views.repeats), pulse_clarity(views.repeats)],
+    "chords": lambda views: [np.sqrt(chord_changes(views.chroma))],
+    "harmony": lambda views: [interval_content(views.chroma), melodic_steps(views.chroma)],
+}
+
+
+class _Estimate(NamedTuple):
+    evidence: Callable[[Views], Floats]  # of one window
+    decide: Callable[[Floats], Any]  # from the sum over the windows
+
+
+_ESTIMATES = {
+    "fingerprint": _Estimate(lambda views: views.magnitudes.sum(axis=0), fingerprint),
+    "tempo": _Estimate(
+        lambda views: tempo_evidence(
+            views.magnitudes, sr=LONG_RATE, n_fft=LONG_FFT, hop_length=HOP
+        ),
+        lambda evidence: np.array(estimate_tempo(evidence), np.float32),
+    ),
+    "key": _Estimate(
+        lambda views: key_evidence(views.magnitudes, sr=LONG_RATE, n_fft=LONG_FFT, hop_length=HOP),
+        lambda evidence: np.array(estimate_key(evidence), np.float32),
+    ),
+}

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 SAMPLE_RATE = 22050
-WINDOWS = 4
-WINDOW_SECONDS = 12.0
+WINDOWS = 3
+WINDOW_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
@@ -18,10 +18,17 @@ class Family:
 
 
 FAMILIES: dict[str, Family] = {
-    "envelope": Family(version=1, size=20, weight=0.5, similarity_weight=1.0),
-    "timbre": Family(version=1, size=210, weight=1.0, similarity_weight=1.0),
-    "loudness": Family(version=1, size=140, weight=1.0, similarity_weight=1.0),
+    "partials": Family(version=1, size=408, weight=4.0, similarity_weight=4.0),
+    "texture": Family(version=1, size=600, weight=3.0, similarity_weight=3.0),
+    "pitch": Family(version=1, size=210, weight=2.0, similarity_weight=2.0),
+    "timbre": Family(version=2, size=210, weight=1.0, similarity_weight=1.0),
+    "tonality": Family(version=1, size=231, weight=1.0, similarity_weight=1.0),
+    "articulation": Family(version=1, size=210, weight=1.0, similarity_weight=1.0),
+    "fluctuation": Family(version=1, size=210, weight=1.0, similarity_weight=1.0),
+    "metre": Family(version=1, size=180, weight=1.1, similarity_weight=1.1),
+    "chords": Family(version=1, size=48, weight=0.7, similarity_weight=0.7),
+    "harmony": Family(version=1, size=59, weight=0.8, similarity_weight=0.8),
 }
 
 # The versions of the values that are estimated beside the description.
-ESTIMATES: dict[str, int] = {"fingerprint": 1}
+ESTIMATES: dict[str, int] = {"fingerprint": 2, "tempo": 1, "key": 1}

@@ -1,0 +1,45 @@
+"""Covariances as vectors whose Euclidean distance is meaningful (Arsigny et al. 2007)."""
+
+import numpy as np
+
+from timbrel.arrays import Floats
+from timbrel.integration.densities import pack_triangle
+
+_BLOCK = 8192  # samples at a time, which stay in the processor's cache
+
+
+def log_covariance(frames: Floats, *, floor: float) -> Floats:
+    """The triangle of `logm(covariance + floor I)` of (frames, D), length `D (D + 1) / 2`."""
+    centred = frames - frames.mean(axis=0)
+    return _logarithm(centred.T @ centred / len(frames), floor)
+
+
+def rectified_log_covariance(responses: Floats, *, floor: float) -> Floats:
+    """`log_covariance` of the positive parts, then the negative parts, of responses (C, ...).
+
+    Rectifying makes it see what a plain covariance cannot: that rises are steeper than falls, or
+    that two filters are busy at the same places. The length is `C (2 C + 1)`.
+    """
+    count = len(responses)
+    samples = responses.reshape(count, -1)
+    # x and |x| are cheaper than the two parts, which are their half sum and half difference.
+    buffer = np.empty((2 * count, _BLOCK), samples.dtype)
+    ones = np.ones(_BLOCK, samples.dtype)
+    products, sums = np.zeros((2 * count, 2 * count)), np.zeros(2 * count)
+    for start in range(0, samples.shape[1], _BLOCK):
+        signed = samples[:, start : start + _BLOCK]
+        block = buffer[:, : signed.shape[1]]
+        block[:count] = signed
+        np.abs(signed, out=block[count:])
+        products += block @ block.T
+        sums += block @ ones[: block.shape[1]]
+    means = sums / samples.shape[1]
+    half = np.eye(count) / 2
+    parts = np.vstack([np.hstack([half, half]), np.hstack([-half, half])])
+    covariance = products / samples.shape[1] - np.outer(means, means)
+    return _logarithm(parts @ covariance @ parts.T, floor)
+
+
+def _logarithm(covariance: Floats, floor: float) -> Floats:
+    variances, axes = np.linalg.eigh(covariance)
+    return pack_triangle((axes * np.log(np.maximum(variances, 0) + floor)) @ axes.T)
