@@ -40,7 +40,8 @@ def test_reported_accuracy_and_confidence_hold_for_new_artists():
 
 
 @pytest.mark.usefixtures("either_method")
-def test_labels_that_only_name_artists_are_reported_as_chance():
+def test_labels_that_only_name_artists_are_reported_as_chance(monkeypatch):
+    monkeypatch.setattr(default, "_MOST_TUNED_ON", default._LANDMARKS // 5)
     learned = learn(*(found := collection(300, genre=0, artist=2)))
     assert top_label_hits(found.targets, learned.out_of_fold).mean() < 0.45
     assert learned.out_of_fold.max(axis=1).mean() < 0.45

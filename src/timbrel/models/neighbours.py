@@ -1,6 +1,6 @@
 """Exact nearest neighbours under a locally scaled cosine distance.
 
-A track with the unit direction `u`, whose neighbours lie about `s` away, is held as the vector
+A track with the unit direction `u` and the local scale `s` is held as the vector
 `(u, 1) / s`. The distance `(1 - u.v) / (s t)` between two tracks (Zelnik-Manor and Perona 2004) is
 then one dot product with a sign turned. It is zero for copies, and a track in a crowd is no
 nearer to everyone than a track on the fringe.
@@ -13,7 +13,7 @@ import numpy as np
 from timbrel.arrays import Floats, Ints
 from timbrel.models.rows import chunks
 
-_SCALE_NEIGHBOURS = 20
+_NEAREST_FEW, _NEAR_POWER = 6, 0.2
 _LEAST_GAP = 0.01
 _HELD_VALUES = 2**24
 _TILE_VALUES = 2**18  # stays in the processor's cache
@@ -40,10 +40,15 @@ def smallest(values: Floats, n: int) -> Ints:
 
 
 def local_scales(gaps: Floats) -> Floats:
-    """For each row of `cosine_gaps`, the root of the mean gap to its nearest columns."""
-    count = min(_SCALE_NEIGHBOURS, gaps.shape[1])
-    mean: Floats = np.partition(gaps, count - 1, axis=1)[:, :count].mean(axis=1)
-    return np.sqrt(np.maximum(mean, _LEAST_GAP))
+    """For each row of `cosine_gaps`, how remote that point is from the columns.
+
+    The mean gap to all of them finds the hubs. The gap to the nearest few rescues outliers, but
+    counts for little, as it would also push away every member of a tight group, such as an album.
+    """
+    count = min(_NEAREST_FEW, gaps.shape[1])
+    near = np.partition(gaps, count - 1, axis=1)[:, :count].mean(axis=1)
+    wide = np.sqrt(gaps.mean(axis=1).clip(_LEAST_GAP))
+    return np.asarray(wide * near.clip(_LEAST_GAP) ** _NEAR_POWER)
 
 
 def directions(vectors: Floats) -> Floats:

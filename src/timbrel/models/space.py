@@ -6,6 +6,7 @@ tracks that are joined by many close steps (Coifman and Lafon 2006).
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -24,8 +25,8 @@ from timbrel.models.whitening import (
     whitening,
 )
 
-_MOST_ANCHORS = 2000
-_OWN_AXES, _REGION_AXES = 64, 31
+_MOST_ANCHORS = 3000
+_OWN_AXES, _REGION_AXES = 96, 31
 _OWN_LENGTH = 0.75  # beside a region of length 1
 _LINKS = 30  # from a track to its nearest anchors
 _ANCHORS_A_LINK = 8  # at least: in a small collection the walk must not reach everywhere at once
@@ -42,7 +43,7 @@ class Regions(Stored):
     coordinates: Floats
 
     @classmethod
-    def fit(cls, anchors: Floats) -> "Regions":
+    def fit(cls, anchors: Floats) -> Self:
         scales = local_scales(cosine_gaps(anchors, anchors))
         near, strength = _links(anchors, anchors, scales)
         graph = np.zeros((len(anchors), len(anchors)), np.float32)
@@ -103,6 +104,7 @@ def fit_space(rows: Rows, families: Families) -> Space:
     projection = gains[:, None] * axes
     points = np.hstack(coordinates) @ projection
     evened = whitening(points, partners(points))
+    evened = whitening(points, partners(points @ evened))  # again, with the better partners
     own = points @ evened
     regions = Regions.fit(own)
     return Space(whitener, projection @ evened, regions, _directions(own, regions))

@@ -28,7 +28,7 @@ _FOLDS = 5
 _LANDMARKS = 3000  # up to so many labelled tracks the regression is exact
 _MOST_TUNED_ON = 600
 # Where tuning starts: the families' weights together, the similarity space's, and the ridge.
-_FAMILIES_WEIGHT, _SPACE_WEIGHT, _RIDGE = 0.6, 0.12, 0.04
+_FAMILIES_WEIGHT, _SPACE_WEIGHT, _RIDGE = 0.6, 0.25, 0.04
 
 PartsAt = Callable[[Ints], list[Floats]]
 
@@ -69,15 +69,17 @@ def learn_field(
     groups: Ints,
     *,
     multi_label: bool,
+    space: Space | None = None,
 ) -> Learned:
     """Learn `targets` (labelled, labels) of the tracks `rows[labelled]`, by artists `groups`.
 
-    The unlabelled rows help to shape the space. Time and memory are linear in the tracks.
+    The unlabelled rows help to shape the `space`, which is fitted here unless the caller has it.
+    Time and memory are linear in the tracks.
     """
     if len(labelled) != len(targets):
         raise InputError(f"got {len(labelled)} labelled tracks but {len(targets)} rows of targets")
     folds = assign_folds(targets, groups, n_folds=_FOLDS)
-    space = fit_space(rows, families)
+    space = space or fit_space(rows, families)
     weights = np.array([family.weight for family in families.values()])
     prior = np.append(_FAMILIES_WEIGHT * weights / weights.sum(), [_SPACE_WEIGHT, _RIDGE])
 

@@ -1,0 +1,94 @@
+"""Learning and nearest neighbours at scale, on perturbed descriptors of the clips."""
+
+import tracemalloc
+from collections.abc import Iterator
+
+import faiss
+import numpy as np
+from _descriptors import Perturbed, scanned
+from measure import Options, Row, best_seconds, cpu_time
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from timbrel.models.neighbours import nearest
+from timbrel.models.rows import chunks
+from timbrel.models.space import fit_space
+from timbrel.systems.default import learn_field
+
+LABELS = 20
+
+
+def rows(options: Options) -> Iterator[Row]:
+    if options.clips is None:
+        return
+    tracks, real, families = scanned(options.clips, options.scratch / "library")
+    # Labels that owe nothing to either learner's distance: the artists, dealt into twenty sets.
+    labels = np.unique([track.artist or "" for track in tracks], return_inverse=True)[1] % LABELS
+    yield from against_svc(real, families, labels)
+    yield from growth(real, families, labels)
+    yield from against_faiss(real, families)
+
+
+def _learn(made: Perturbed, families, labels: np.ndarray, given=None):
+    targets = np.eye(LABELS, dtype=bool)[labels[made.source]]
+    given = made if given is None else given
+    every = np.arange(len(made))
+    return learn_field(given, families, every, targets, made.source, multi_label=False).model
+
+
+def against_svc(real, families, labels, count: int = 10_000) -> Iterator[Row]:
+    """Errors are counted on tracks made from the quarter of the clips that training never saw."""
+    unseen = np.arange(len(real)) % 4 == 0
+    train, test = Perturbed(real[~unseen], count), Perturbed(real[unseen], 1000, seed=1)
+    given, asked = train[np.arange(len(train))], test[np.arange(len(test))]
+    began = cpu_time()
+    model = _learn(train, families, labels[~unseen], given)
+    ours = cpu_time() - began
+    rival = make_pipeline(StandardScaler(), SVC(probability=True, random_state=0))
+    rival.fit(given.astype(float), labels[~unseen][train.source])
+    theirs = cpu_time() - began - ours
+    work, name = f"Learn {LABELS} labels of {count:,} tracks", "`SVC(probability=True)`"
+    yield Row(f"{work}, with validation", ours, name, theirs, 20)
+    errors = [
+        100 * np.mean(guesses != labels[unseen][test.source])
+        for guesses in (
+            model.probabilities(asked).argmax(axis=1),
+            rival.predict(asked.astype(float)),
+        )
+    ]
+    yield Row(f"{work}: errors on unseen clips", errors[0], name, errors[1], 1, "%")
+
+
+def growth(real, families, labels) -> Iterator[Row]:
+    seconds = {}
+    for count, allowed in (50_000, 1.2), (500_000, 3):
+        made = Perturbed(real, count)
+        tracemalloc.start()
+        seconds[count] = best_seconds(lambda made=made: _learn(made, families, labels), repeats=1)
+        peak = tracemalloc.get_traced_memory()[1] / 1e9
+        tracemalloc.stop()
+        yield Row(f"Learn from {count:,} tracks: peak of arrays", peak, "Limit", allowed, 1, "GB")
+    yield Row("Learn from 500,000 tracks", seconds[500_000], "From 50,000", seconds[50_000], 1 / 12)
+
+
+def against_faiss(real, families, count: int = 500_000) -> Iterator[Row]:
+    made = Perturbed(real, count)
+    space = fit_space(made, families)
+    vectors = np.vstack([space.embed(made[np.arange(count)[part]]) for part in chunks(count)])
+    index = faiss.IndexFlatIP(vectors.shape[1])
+    index.add(vectors)
+    for queries in vectors[:1], vectors[:1000]:
+        # The largest inner product with this is the least distance.
+        turned = np.c_[queries[:, :-1], -queries[:, -1:]]
+        np.testing.assert_allclose(
+            nearest(queries, vectors, 10)[1], -index.search(turned, 10)[0], atol=1e-3
+        )
+        repeats = 30 if len(queries) == 1 else 2
+        yield Row(
+            f"Ten nearest among {count:,}, for {len(queries):,} at once",
+            best_seconds(lambda queries=queries: nearest(queries, vectors, 10), repeats=repeats),
+            "faiss `IndexFlatIP`",
+            best_seconds(lambda turned=turned: index.search(turned, 10), repeats=repeats),
+            1,
+        )
