@@ -15,6 +15,7 @@ import pytest
 import synth
 from distributed import Client
 from misbehaving import act
+from tiny_model import tone, write_model
 
 import timbrel
 from timbrel.library.descriptions import described
@@ -120,6 +121,16 @@ def test_a_worker_that_cannot_see_the_files_is_named(address, start_workers, tmp
         list(run_all(recording_id, ["/proc/self/cwd/a.flac"], cluster=address))
     [(_, absent)] = run_all(recording_id, [tmp_path / "nowhere.flac"], cluster=address)
     assert "No such file" in absent.reason
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a path that differs between processes")
+def test_workers_get_a_model_that_they_cannot_see(address, start_workers, tmp_path, monkeypatch):
+    start_workers("far", options=["--no-nanny"])
+    monkeypatch.chdir(tmp_path)
+    with timbrel.Library("/proc/self/cwd/library") as library:
+        library.add_model(write_model(tmp_path / "tiny"))
+        assert library.scan(synth.write(tmp_path / "a.flac", tone(250)), cluster=address).analysed
+        assert library.model_tags()[0].labels[0] == "Low"
 
 
 def test_no_scheduler(monkeypatch, run, tmp_path):

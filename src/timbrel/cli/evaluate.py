@@ -33,7 +33,7 @@ def _field_options(command: common.Command) -> common.Command:
     callback=research_options.names,
     metavar="NAME,...",
     help="From default, meanvar, meancov, fc, dar, mar, ppk-gauss, ppk-gmm, ppk-mar, kl, "
-    "convolution and grecu2009; or all.",
+    "convolution and grecu2009; an added model's name; or all.",
 )
 @click.option(
     "--sweep",
@@ -74,18 +74,21 @@ def evaluate(
       timbrel evaluate mood --system mar --sweep order=1,2,3 --sweep window=0.6,1.2,2.4
     """
     from timbrel.cli.output import emit, progress, say
+    from timbrel.library import networks
     from timbrel.saving import output_path
     from timbrel.systems import catalogue, comparison
 
-    systems = list(catalogue.SYSTEMS) if "all" in systems else systems
+    library = common.open_library()
+    if "all" in systems:
+        systems = [*catalogue.SYSTEMS, *(model.name for model in library.models())]
     with research_options.as_wrong_call():
-        comparison.sweep([catalogue.system(name) for name in systems], sweep)
+        comparison.sweep(networks.systems(library.store, systems), sweep)
         if report:
             from timbrel.plots import report as page
 
             output_path(report, page.SUFFIXES)
     with progress("Analysing") as update:
-        result = common.open_library().evaluate(
+        result = library.evaluate(
             field,
             systems,
             sweep=sweep,

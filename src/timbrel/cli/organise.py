@@ -1,5 +1,6 @@
 """`organise`: scan, learn what the tags allow, and say what to do next."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,6 +12,7 @@ from timbrel.errors import InputError, TooFewLabelsError
 
 if TYPE_CHECKING:
     from timbrel.library.api import Library
+    from timbrel.library.suggestions import Suggestions
 
 _LABELS_SHOWN = 15
 _SUGGESTIONS_SHOWN = 5
@@ -54,26 +56,44 @@ def organise(places: tuple[str, ...], demo: bool, **options: Any) -> None:
     steps.append((["serve"], "see, hear and label the collection on a map"))
     if scanned.refused:
         steps.append((["tracks", "--where", "status=refused"], "what was refused, and why"))
+    if not library.models():
+        steps.append((["model", "add", "musicnn"], "download a network that hears genre better"))
     show("")
     show("Next:")
     _print_steps(steps, ["--library", str(folder)] if folder else [])
 
 
 def _organise_field(library: "Library", field: str) -> list[Step]:
-    from timbrel.cli.output import counted, emit, show
+    from timbrel.cli.output import show
 
     show("")
     try:
         report = library.report(field)
     except (TooFewLabelsError, InputError) as error:
         show(f"{field}: nothing learned. {error}")
-        return [(["labels", "next", field], f"the tracks whose {field} is most worth giving")]
+        steps: list[Step] = []
+        with suppress(TooFewLabelsError, InputError):  # a pretrained model may know some
+            _show_suggestions(library.suggest(field), field)
+            steps.append((["suggest", field], "every suggestion"))
+        worth = f"the tracks whose {field} is most worth giving"
+        return [*steps, (["labels", "next", field], worth)]
     print_report(report, most_labels=_LABELS_SHOWN)
-    steps: list[Step] = [(["audit", field], "labels that look wrong")]
+    steps = [(["audit", field], "labels that look wrong")]
     found = library.suggest(field)
     if not found:
         show(f"Every track has a {field} already.")
         return steps
+    _show_suggestions(found, field)
+    return [
+        (["suggest", field], "every suggestion"),
+        *steps,
+        (["tag", field], "preview writing the suggestions to the files"),
+    ]
+
+
+def _show_suggestions(found: "Suggestions", field: str) -> None:
+    from timbrel.cli.output import counted, emit, show
+
     counts = [f"{n:,} {label}" for label, n in list(found.counts().items())[:_LABELS_SHOWN]]
     counts += [f"{found.unsure:,} unsure"] * bool(found.unsure)
     show(f"Suggested for {counted(len(found), 'track')} without a {field}: {', '.join(counts)}.")
@@ -81,11 +101,6 @@ def _organise_field(library: "Library", field: str) -> list[Step]:
     if sample := found[:: max(1, len(found) // _SUGGESTIONS_SHOWN)][:_SUGGESTIONS_SHOWN]:
         show("")
         emit(sample, "table", ["labels", "confidence", "artist", "title", "path"])
-    return [
-        (["suggest", field], "every suggestion"),
-        *steps,
-        (["tag", field], "preview writing the suggestions to the files"),
-    ]
 
 
 def _print_steps(steps: list[Step], options: list[str]) -> None:

@@ -1,7 +1,7 @@
 """The default description and learner as a named feature set and system, with no library."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from timbrel.arrays import Floats
 from timbrel.errors import AudioError, InputError
+from timbrel.models.rows import Families
 from timbrel.systems.declaration import (
     Audio,
     Description,
@@ -24,23 +25,29 @@ if TYPE_CHECKING:
     from timbrel.systems.default import FieldModel
 
 
-def _families(audio: Audio) -> dict[str, Floats]:
+def windows_of(audio: Audio) -> Iterator[Floats]:
+    """The windows that a scan would take."""
     from timbrel.audio.decode import AudioFile, joined
     from timbrel.audio.identity import identify
     from timbrel.audio.windows import SHORTEST_SECONDS, Excerpts, without_silence
-    from timbrel.systems.description import describe
 
     if audio.sr != SAMPLE_RATE:
         raise InputError(f"the default description exists only at {SAMPLE_RATE} Hz")
     if source := audio.source:
         with AudioFile(source.path) as file:
             end = source.end or round(identify(file).seconds, 3)
-            windows = Excerpts(SAMPLE_RATE, WINDOWS, WINDOW_SECONDS).of(file, source.start, end)
-            return describe(windows, FAMILIES)
+            yield from Excerpts(SAMPLE_RATE, WINDOWS, WINDOW_SECONDS).of(file, source.start, end)
+        return
     y = joined(without_silence([audio.y], sr=SAMPLE_RATE))
     if len(y) < SHORTEST_SECONDS * SAMPLE_RATE:
         raise AudioError("too short: under a second of sound")
-    return describe(np.array_split(y, math.ceil(len(y) / SAMPLE_RATE / WINDOW_SECONDS)), FAMILIES)
+    yield from np.array_split(y, math.ceil(len(y) / SAMPLE_RATE / WINDOW_SECONDS))
+
+
+def _families(audio: Audio) -> dict[str, Floats]:
+    from timbrel.systems.description import describe
+
+    return describe(windows_of(audio), FAMILIES)
 
 
 def _vector(names: Sequence[str], audio: Audio) -> Floats:
@@ -56,13 +63,13 @@ def _table(descriptions: Sequence[Description]) -> Floats:
     return np.array([description["vector"] for description in descriptions])
 
 
-def _fit(training: Training) -> Predict:
+def fit_default(families: Families, training: Training) -> Predict:
     from timbrel.systems.default import learn_field
 
     rows = _table(training.descriptions)
     learned = learn_field(
         rows,
-        FAMILIES,
+        families,
         np.arange(len(rows)),
         training.targets,
         training.groups,
@@ -92,7 +99,7 @@ SYSTEMS = (
         "The default description and learner",
         SAMPLE_RATE,
         _describe,
-        _fit,
+        partial(fit_default, FAMILIES),
         version=str({name: family.version for name, family in FAMILIES.items()}),
     ),
 )
