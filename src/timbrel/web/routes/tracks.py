@@ -14,9 +14,11 @@ _FOUND, _NEIGHBOURS = 20, 10
 def library(call: Call) -> dict[str, Any]:
     session, store = call.session, call.session.library.store
     sql = "SELECT status, count(*) FROM catalogue GROUP BY status"
-    counts = session.held("counts", store.setting("revision"), lambda: dict(store.rows(sql)))
+    revision = store.setting("revision")
+    counts = session.held("counts", revision, lambda: dict(store.rows(sql)))
     return {
         "version": __version__,
+        "revision": str(revision),
         "tracks": dict.fromkeys(["analysed", "refused", "missing"], 0) | counts,
         "fields": session.fields(),
         "folders": sorted(roots(store)),

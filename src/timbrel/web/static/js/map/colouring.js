@@ -1,0 +1,107 @@
+// What the dots are coloured by, and the legend that says so.
+
+import { get, turns } from "../api.js";
+import { fill, h, hint, options } from "../dom.js";
+import { capital, count } from "../format.js";
+import { colourOf, inSteadyOrder, swatch } from "../labels.js";
+import { announce, on, state } from "../state.js";
+
+const LEGEND_ROWS = 40;
+const TEMPO_EDGES = [80, 95, 110, 122, 132, 150];
+const TEMPO_HUES = [275, 245, 200, 150, 85, 45, 10];
+
+const chooser = h("select", { "aria-label": "Colour by", onchange: () => recolour() });
+const entriesBox = h("div.entries");
+export const legend = h("div.legend", {}, h("label", {}, h("span", {}, "Colour by"), chooser), entriesBox);
+
+/** `colourOfRow` gives null for a track that the legend has turned off. */
+export const colouring = { colourOfRow: () => null, islands: [] };
+
+const turn = turns();
+let scheme = null; // {codes, entries: [{name, tracks, colour(), codes}], note}
+let alone = null; // the name of the entry whose tracks are shown alone
+
+const hue = (angle) => () => `oklch(${state.theme === "dark" ? "0.8 0.14" : "0.56 0.17"} ${angle})`;
+
+function byLabel(field, { labels, sets, codes }) {
+  const tracks = new Map(labels);
+  const holding = new Map(labels.map(([label]) => [label, []]));
+  sets.forEach((own, code) => own.forEach((label) => holding.get(label).push(code)));
+  const entries = inSteadyOrder(field, labels)
+    .filter((label) => tracks.has(label))
+    .map((name) => ({ name, tracks: tracks.get(name), colour: () => colourOf(field, name), codes: holding.get(name) }));
+  const none = sets.findIndex((own) => !own.length);
+  const bare = { name: "No label", tracks: codes.filter((code) => code === none).length, codes: [none] };
+  const note = !entries.length && `No track has a ${field} yet. Give some in Review.`;
+  return { codes, entries, bare: none >= 0 && bare, note };
+}
+
+function byClass(codes, classes) {
+  const entries = classes.map(([name, angle], code) => ({ name, tracks: 0, colour: hue(angle), codes: [code] }));
+  for (const code of codes) if (code >= 0) entries[code].tracks++;
+  return { codes, entries: entries.filter((entry) => entry.tracks) };
+}
+
+function byTempo({ bpm }) {
+  const names = TEMPO_HUES.map((_, at) => {
+    const [low, high] = [TEMPO_EDGES[at - 1], TEMPO_EDGES[at]];
+    return low && high ? `${low} to ${high}` : low ? `${low} BPM and up` : `Under ${high} BPM`;
+  });
+  const codes = bpm.map((value) => (value ? TEMPO_EDGES.findLastIndex((edge) => edge <= value) + 1 : -1));
+  return byClass(codes, names.map((name, at) => [name, TEMPO_HUES[at]]));
+}
+
+/** A hue for each hour of the Camelot wheel, so that keys which mix look alike. */
+function byKey({ key, keys }) {
+  const hours = keys.map(({ camelot }) => parseInt(camelot) - 1);
+  const name = (hour) => keys.filter((_, at) => hours[at] === hour).map((found) => found.name).join(" / ");
+  const classes = Array.from({ length: 12 }, (_, hour) => [`${hour + 1} · ${name(hour)}`, 30 * hour]);
+  return byClass(key.map((index) => hours[index] ?? -1), classes);
+}
+
+function paint() {
+  if (!scheme) return;
+  const { unlabelled } = state.atlas.palettes[state.theme];
+  const listed = [...scheme.entries.slice(0, LEGEND_ROWS), scheme.bare].filter(Boolean);
+  const chosen = listed.find((entry) => entry.name === alone);
+  const colourOfEntry = (entry) => entry.colour?.() ?? unlabelled;
+  const colours = new Map();
+  for (const entry of chosen ? [chosen] : scheme.entries.toReversed()) {
+    for (const code of entry.codes) colours.set(code, colourOfEntry(entry));
+  }
+  colouring.colourOfRow = (row) => colours.get(scheme.codes[row]) ?? (chosen ? null : unlabelled);
+  const focused = [...entriesBox.children].indexOf(document.activeElement);
+  const row = (entry) => {
+    function onclick() {
+      alone = entry === chosen ? null : entry.name;
+      paint();
+    }
+    const about = { onclick, title: `Show only these ${count(entry.tracks, "track")}`, "aria-pressed": entry === chosen };
+    return h("button", about, swatch(colourOfEntry(entry)), h("bdi", {}, entry.name), h("span.value", {}, entry.tracks.toLocaleString("en")));
+  };
+  fill(entriesBox, listed.map(row), scheme.note && hint(scheme.note));
+  entriesBox.children[focused]?.focus();
+  announce("colours");
+}
+
+let namingField = "genre";
+
+export async function recolour() {
+  const isLatest = turn();
+  const estimate = { tempo: byTempo, key: byKey }[chooser.value];
+  if (!estimate) namingField = chooser.value.slice("field ".length);
+  const [labels, estimates] = await Promise.all([get("map/labels", { field: namingField }), estimate && get("map/estimates")]);
+  if (!isLatest()) return;
+  const { ids } = state.atlas;
+  if (labels.ids.length !== ids.length || labels.ids.some((id, row) => id !== ids[row])) return announce("outdated");
+  scheme = estimate ? estimate(estimates) : byLabel(namingField, labels);
+  colouring.islands = labels.islands;
+  paint();
+}
+
+on("library", ({ fields }) => {
+  const choices = [...fields.map((name) => [`field ${name}`, capital(name)]), ["tempo", "Tempo"], ["key", "Key"]];
+  const kept = choices.find(([value]) => value === chooser.value) ?? choices[0];
+  fill(chooser, options(choices)).value = kept[0];
+});
+on("theme", paint);
