@@ -20,6 +20,7 @@ _MIDDLE = [(7, 561, 64), (7, 64, 64), (7, 64, 64)]
 _DENSE = [(1506, 200), (200, 50)]
 _EPSILON = 1e-3  # TensorFlow's default in batch normalisation
 _LEAST_RESPONSE = 1e-6
+_LEAST_WEIGHT = 1e-12
 
 Weights = Mapping[str, Floats]
 
@@ -101,7 +102,9 @@ class _Graph:
 
     def _constant(self, values: Any) -> str:
         array = np.asarray(values)
-        array = array.astype(np.int64 if array.dtype.kind == "i" else np.float32)
+        if array.dtype.kind == "f":
+            # The remains of dead weights would give subnormal products, which many CPUs do slowly.
+            array = np.where(np.abs(array) < _LEAST_WEIGHT, 0, array).astype(np.float32)
         self.tensors.append(numpy_helper.from_array(array, f"tensor{len(self.tensors)}"))
         return str(self.tensors[-1].name)
 
@@ -134,6 +137,8 @@ def _middle(graph: _Graph, x: str, layer: _Layer, live: Bools, constants: Floats
 
 def convert(weights: Weights) -> bytes:
     """The ONNX file. From `patches` (patches, 187, 96) it gives `tags` and `penultimate`."""
+    # Sums in float64 round to the same file on every machine, and a model is known by its hash.
+    weights = {name: values.astype(np.float64) for name, values in weights.items()}
     graph = _Graph()
     image = graph.affine(graph("Unsqueeze", "patches", [1]), *_normalisation(weights, 0))
     layers = [_Layer.of(weights, index) for index in range(len(_FRONT + _MIDDLE))]
