@@ -6,6 +6,7 @@ passed over. The slow ones read only the first few tracks.
 """
 
 import importlib.util
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -50,9 +51,15 @@ def each(analyse: Callable[[str], object], files: list[Path]) -> float:
     return (cpu_time() - began) / len(files)
 
 
-def scan_seconds(files: list[Path], scratch: Path, *options: str) -> float:
+def scan_seconds(
+    files: list[Path], scratch: Path, *options: str, base: Path | None = None
+) -> float:
+    """Each scan is into a new library, or into a copy of `base`."""
+
     def seconds(some: list[Path]) -> float:
         library = Path(tempfile.mkdtemp(dir=scratch))
+        if base:
+            shutil.copytree(base, library, dirs_exist_ok=True)
         return timbrel(library, "scan", *some, "--workers", 1, *options).cpu
 
     start_up = min(seconds(files[:1]) for _ in range(2))

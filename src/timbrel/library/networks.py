@@ -198,8 +198,7 @@ def _suggestions(
     rows = replace(described(store), families=stored)
     columns = [about.tags.index(name) for name in names]
     scores = rows[np.arange(len(rows))][:, columns].astype(np.float32)
-    if by == "album":
-        scores = suggestions.by_album(store, rows.track_ids, scores)
+    scores = suggestions.fused(store, rows.track_ids, scores, by)
     usable = np.array(ids, int)[np.isin(ids, rows.track_ids)]
     scores = scores[np.searchsorted(rows.track_ids, usable)]
     sure = scores.max(axis=1) >= _LEAST_TAG_PROBABILITY
