@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from timbrel.library.records import Track
 
 _ESTIMATED = ("bpm", "initial_key")
-_LEAST_CONFIDENCE = 0.5
 
 
 class TimbrelPlugin(BeetsPlugin):
@@ -217,9 +216,11 @@ def _set(item: Item, field: str, value: str) -> bool:
 
 
 def _estimate(track: "Track", field: str) -> str | None:
+    from timbrel.library.tagging import DEFAULT_CONFIDENCE
+
     if field == "bpm":
-        return f"{track.bpm:.0f}" if (track.bpm_confidence or 0) >= _LEAST_CONFIDENCE else None
-    return track.key if (track.key_confidence or 0) >= _LEAST_CONFIDENCE else None
+        return f"{track.bpm:.0f}" if (track.bpm_confidence or 0) >= DEFAULT_CONFIDENCE else None
+    return track.key if (track.key_confidence or 0) >= DEFAULT_CONFIDENCE else None
 
 
 def _tracks_by_item(library: "Library", items: Iterable[Item]) -> dict[Any, "Track"]:

@@ -4,6 +4,7 @@ import re
 
 # Control characters, marks that reorder or break a line, and bytes that are not UTF-8.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_NOT_TEXT = re.compile("[\ud800-\udfff]")
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
 
 
@@ -11,9 +12,16 @@ def for_terminal(text: str) -> str:
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1].replace("udc", "x"), text)
 
 
+def storable(text: str) -> str:
+    """Text from a file name or an argument, with bytes that are not UTF-8 read as Windows-1252."""
+    return _NOT_TEXT.sub(
+        lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), text
+    )
+
+
 def for_spreadsheet(text: str) -> str:
-    """With an apostrophe before anything that a spreadsheet would run as a formula."""
-    return f"'{text}" if _FORMULA.match(text) else text
+    """Valid text, with an apostrophe before anything that a spreadsheet would run as a formula."""
+    return storable(f"'{text}" if _FORMULA.match(text) else text)
 
 
 def as_one_line(text: str) -> str:

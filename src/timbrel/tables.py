@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from timbrel.errors import TimbrelError, require_extra
-from timbrel.quoting import for_spreadsheet
+from timbrel.quoting import for_spreadsheet, storable
 from timbrel.saving import output_path, replacing
 
 # Text, or numbers. Outside .npz, a two-dimensional array becomes the columns NAME_0, NAME_1...
@@ -99,7 +99,7 @@ def _lines(
 
 
 def _write_csv(path: Path, first: Batch, batches: Iterator[Batch]) -> None:
-    with path.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file:
+    with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(map(for_spreadsheet, _flat(first)))
         writer.writerows(_lines(batches, for_spreadsheet, ""))
@@ -107,9 +107,9 @@ def _write_csv(path: Path, first: Batch, batches: Iterator[Batch]) -> None:
 
 def _write_arff(path: Path, first: Batch, batches: Iterator[Batch]) -> None:
     def quoted(text: str) -> str:
-        return f"'{text.translate(_ARFF_ESCAPES)}'"
+        return f"'{storable(text).translate(_ARFF_ESCAPES)}'"
 
-    with path.open("w", newline="\n", encoding="utf-8", errors="surrogateescape") as file:
+    with path.open("w", newline="\n", encoding="utf-8") as file:
         file.write("@relation timbrel\n\n")
         for name, column in _flat(first).items():
             kind = "string" if isinstance(column, list) else "numeric"
@@ -124,9 +124,7 @@ def _write_parquet(path: Path, first: Batch, batches: Iterator[Batch]) -> None:
 
     def array(column: Column) -> Any:
         if isinstance(column, list):
-            # Parquet's strings are strict UTF-8, which a file's name need not be.
-            data = (text.encode(errors="surrogateescape") for text in column)
-            return pa.array([text.decode(errors="backslashreplace") for text in data], pa.string())
+            return pa.array(list(map(storable, column)), pa.string())
         return pa.array(column, from_pandas=True)  # NaN becomes null
 
     def table(batch: Batch) -> Any:

@@ -134,7 +134,12 @@ def test_a_name_that_is_not_utf8_survives(library, run, tmp_path):
         odd
     )
     assert r"caf\xe9.flac" in run("tracks", "cafe").out
-    assert os.fsencode(odd) in command("tracks", "--format", "csv", capture_output=True).stdout
+    library.label("own", "Ünï", odd, "Noël")
+    (tmp_path / "own.csv").write_text(
+        run("labels", "list", "own", "--tracks", "--format", "csv").out
+    )
+    run("learn", "copy", "--labels", tmp_path / "own.csv")
+    assert [row.labels for row in library.labels("copy")] == [["Ünï"]] * 2
 
 
 def test_a_closed_pipe_is_quiet(scanned):

@@ -56,10 +56,10 @@ def test_odd_rows_stay_text(library, tmp_path):
     library.scan(tmp_path / "m", workers=0)
     library.export("tracks", tmp_path / "t.parquet")
     table = read(tmp_path / "t.parquet")
-    assert (table["title"][0], table["bpm"][1], table["path"][1][-11:]) == (
+    assert (table["title"][0], table["bpm"][1], table["path"][1][-8:]) == (
         "=1+1",
         None,
-        r"caf\xe9.mp3",
+        "café.mp3",
     )
     library.export("tracks", tmp_path / "t.csv", where="status=analysed")
     assert read(tmp_path / "t.csv")["title"] == ["'=1+1"]

@@ -89,7 +89,7 @@ def timbrel() -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 when the job was done, 1 when it could not be, and 2 for a wrong call."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         return int(timbrel.main(arguments, prog_name="timbrel", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -8,9 +8,10 @@ from typing import Any
 
 from timbrel.errors import InputError
 from timbrel.library import labels
-from timbrel.library.label_names import field_name, join_labels, label_key, storable
+from timbrel.library.label_names import field_name, join_labels, label_key
 from timbrel.library.records import PathLike
 from timbrel.library.store import Store
+from timbrel.quoting import storable
 from timbrel.saving import replacing
 from timbrel.text import MEGABYTE, read_text
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from timbrel.errors import InputError
+from timbrel.quoting import storable
 
 LONGEST_NAME = 200
 # Spaces and dashes between words, but not those that tell 1-2 from 12, or -1 from 1.
@@ -58,11 +59,6 @@ def _checked(text: str, kind: str) -> str:
     if len(text) > LONGEST_NAME:
         raise InputError(f"A {kind} may have {LONGEST_NAME} characters: {text[:40]}... is longer.")
     return unicodedata.normalize("NFC", storable(text))
-
-
-def storable(text: str) -> str:
-    """Text from a file name or an argument, with bytes that are not UTF-8 read as Latin-1."""
-    return re.sub("[\ud800-\udfff]", lambda match: chr(ord(match[0]) & 0xFF), text)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 
 from timbrel.audio.tags import split_values
 from timbrel.errors import InputError
-from timbrel.quoting import for_spreadsheet
+from timbrel.quoting import for_spreadsheet, storable
 from timbrel.text import MEGABYTE, lines_of, read_text
 
 LARGEST_TABLE = 256 * MEGABYTE
@@ -207,7 +207,7 @@ def _find_files(typed: set[str], table_path: StrPath, known: Iterable[str]) -> d
         (lambda path: _composed(real(path)), lambda path: _composed(real(path))),
         (_loose, _loose),
         (lambda path: _loose(real(path)), lambda path: _loose(real(path))),
-        (lambda path: _loose(_as_windows_1252(path)), _loose),
+        (lambda path: _loose(storable(path)), _loose),
         # One such name in a list that a program wrote makes all of it read as Windows-1252.
         (lambda path: os.fsencode(path).decode("cp1252", "replace"), str),
     ]
@@ -247,10 +247,3 @@ def _composed(path: str) -> str:
 
 def _loose(path: str) -> str:
     return _composed(os.sep.join(part.strip() for part in path.casefold().split(os.sep)))
-
-
-def _as_windows_1252(path: str) -> str:
-    """How a name that is not UTF-8 is typed."""
-    return re.sub(
-        "[\udc80-\udcff]", lambda byte: os.fsencode(byte[0]).decode("cp1252", "replace"), path
-    )

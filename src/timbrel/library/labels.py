@@ -15,11 +15,11 @@ from timbrel.library.label_names import (
     label_key,
     main_artist,
     split_labels,
-    storable,
 )
 from timbrel.library.records import PathLike
 from timbrel.library.store import Store
 from timbrel.library.tracks import roots
+from timbrel.quoting import storable
 
 log = logging.getLogger(__name__)
 

@@ -11,10 +11,9 @@ from typing import NamedTuple
 from timbrel.audio.tag_writing import Edit, Fields, check_writable, current_fields
 from timbrel.errors import AudioError, InputError, TooFewLabelsError
 from timbrel.library import filters, journal, labels, tracks
-from timbrel.library.label_names import field_name, label_key, split_labels
+from timbrel.library.label_names import field_name, same_labels, split_labels
 from timbrel.library.records import OnProgress
 from timbrel.library.store import Store
-from timbrel.models.decisions import DEFAULT_THRESHOLD
 from timbrel.notation import key_name, parse_key
 
 log = logging.getLogger(__name__)
@@ -140,10 +139,12 @@ def _labels(
         log.warning("No %s is suggested. %s", field, error)
         return values
     unsure = 0
-    for found in suggestions.suggest(learned, by="track", precision=precision, where=()):
+    for found in suggestions.suggest(
+        learned, by="track", precision=precision, where=()
+    ).confident():
         if found.id in open_ids:
-            if sure := tuple(x for x in found.labels if found.scores[x] >= DEFAULT_THRESHOLD):
-                values[found.id] = _Value(sure, "suggestion", found.confidence)
+            if found.labels:
+                values[found.id] = _Value(tuple(found.labels), "suggestion", found.confidence)
             else:
                 unsure += 1
     if unsure:
@@ -173,7 +174,7 @@ def _agree(field: str, old: Sequence[str], new: Sequence[str]) -> bool:
         return bool(old) and abs(float(old[0]) - float(new[0])) < _SAME_BPM
     if field == "key":
         return bool(old) and parse_key(old[0]) == parse_key(new[0])
-    return set(map(label_key, old)) == set(map(label_key, new))
+    return same_labels(old, new)
 
 
 def _change_file(
