@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import faiss
 import numpy as np
 from _descriptors import Perturbed, scanned
-from measure import Options, Row, best_seconds, cpu_time
-from sklearn.pipeline import make_pipeline
+from measure import Options, Row, best_seconds
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
@@ -38,26 +38,29 @@ def _learn(made: Perturbed, families, labels: np.ndarray, given=None):
 
 
 def against_svc(real, families, labels, count: int = 10_000) -> Iterator[Row]:
-    """Errors are counted on tracks made from the quarter of the clips that training never saw."""
-    unseen = np.arange(len(real)) % 4 == 0
+    work, name = f"Learn {LABELS} labels of {count:,} tracks", "`SVC(probability=True)`"
+    errors = np.mean([_errors(real, families, labels, count, fold) for fold in range(4)], axis=0)
+    yield Row(f"{work}: errors on unseen clips", errors[0], name, errors[1], 1, "%")
+    made = Perturbed(real, count)
+    given = made[np.arange(count)]
+    ours = best_seconds(lambda: _learn(made, families, labels, given), repeats=2)
+    scaled, rival = StandardScaler().fit_transform(given.astype(float)), SVC(probability=True)
+    theirs = best_seconds(lambda: rival.fit(scaled, labels[made.source]), repeats=1)
+    yield Row(f"{work}, with validation", ours, name, theirs, 20)
+
+
+def _errors(real, families, labels, count: int, fold: int) -> list[float]:
+    """Ours and the SVC's, on tracks made from a quarter of the clips that neither has seen."""
+    unseen = np.arange(len(real)) % 4 == fold
     train, test = Perturbed(real[~unseen], count), Perturbed(real[unseen], 1000, seed=1)
     given, asked = train[np.arange(len(train))], test[np.arange(len(test))]
-    began = cpu_time()
-    model = _learn(train, families, labels[~unseen], given)
-    ours = cpu_time() - began
-    rival = make_pipeline(StandardScaler(), SVC(probability=True, random_state=0))
-    rival.fit(given.astype(float), labels[~unseen][train.source])
-    theirs = cpu_time() - began - ours
-    work, name = f"Learn {LABELS} labels of {count:,} tracks", "`SVC(probability=True)`"
-    yield Row(f"{work}, with validation", ours, name, theirs, 20)
-    errors = [
-        100 * np.mean(guesses != labels[unseen][test.source])
-        for guesses in (
-            model.probabilities(asked).argmax(axis=1),
-            rival.predict(asked.astype(float)),
-        )
-    ]
-    yield Row(f"{work}: errors on unseen clips", errors[0], name, errors[1], 1, "%")
+    ours = _learn(train, families, labels[~unseen], given).probabilities(asked).argmax(axis=1)
+    # With its default kernel precomputed, the SVC gives the same labels in far less time.
+    scaler = StandardScaler().fit(given.astype(np.float32))
+    known, new = (scaler.transform(block.astype(np.float32)) for block in (given, asked))
+    rival = SVC(kernel="precomputed").fit(rbf_kernel(known), labels[~unseen][train.source])
+    theirs = rival.predict(rbf_kernel(new, known))
+    return [100 * np.mean(guesses != labels[unseen][test.source]) for guesses in (ours, theirs)]
 
 
 def growth(real, families, labels) -> Iterator[Row]:
@@ -78,7 +81,8 @@ def against_faiss(real, families, count: int = 500_000) -> Iterator[Row]:
     vectors = np.vstack([space.embed(made[np.arange(count)[part]]) for part in chunks(count)])
     index = faiss.IndexFlatIP(vectors.shape[1])
     index.add(vectors)
-    for queries in vectors[:1], vectors[:1000]:
+    vectors = np.asfortranarray(vectors)  # as the library holds them
+    for queries in vectors[:1], vectors[:100], vectors[:1000]:
         # The largest inner product with this is the least distance.
         turned = np.c_[queries[:, :-1], -queries[:, -1:]]
         np.testing.assert_allclose(

@@ -11,7 +11,7 @@ from timbrel.models.rows import chunks, sample
 from timbrel.models.stored import Stored
 
 _JITTER = 1e-4  # of the mean diagonal: outweighs float32's rounding when landmarks coincide
-_MOST_HELD = 30_000
+_MOST_HELD = 25_000
 
 
 @dataclass(frozen=True)
@@ -113,11 +113,11 @@ def fit_by_landmarks(
             yield members[part], basis.features(points_at(members[part]))
 
     kept = [list(blocks(held & (folds == fold))) for fold in range(folds.max() + 1)]
-    sums = np.zeros((len(kept), basis.size, basis.size + targets.shape[1]))
+    sums = np.zeros((len(kept), basis.size, basis.size + targets.shape[1]), np.float32)
     for fold, own in enumerate(kept):
         for members, block in own:
             basis.add(sums[fold], block, targets[members])
-    total = sums.sum(axis=0)
+    total = sums.sum(axis=0, dtype=np.float64)
     fits = [basis.solve(total - own, folds[landmarks] != fold) for fold, own in enumerate(sums)]
     del sums
     scores = np.empty(targets.shape, np.float32)
@@ -152,10 +152,10 @@ class _Basis:
     def solve(self, sums: Floats, usable: Bools) -> Floats:
         """Landmarks that are not `usable` get no coefficient."""
         used = np.append(usable, True)
-        product = sums[:, : self.size] + self.penalty
-        jitter = _JITTER * product.diagonal()[:-1].mean()
+        product = (sums[:, : self.size] + self.penalty)[np.ix_(used, used)]
+        jitter = _JITTER * (sums.diagonal() + self.penalty.diagonal())[:-1].mean()
         fit = np.zeros(sums[:, self.size :].shape, np.float32)
-        fit[used] = solve(product[np.ix_(used, used)], sums[used, self.size :], jitter)
+        fit[used] = solve(product, sums[used, self.size :], jitter)
         return fit
 
     def model(self, fit: Floats) -> Ridge:
