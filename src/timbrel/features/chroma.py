@@ -1,5 +1,7 @@
 """Pitch-class profiles from spectral peaks, and the tuning that they reveal."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from timbrel.arrays import Floats
@@ -21,9 +23,7 @@ def fine_chroma(S: Floats, *, sr: float, n_fft: int) -> Floats:
     check_positive(sr, "sr")
     top = int(440 * 2 ** ((_HIGHEST - 69) / 12) * n_fft / sr)
     S = np.ascontiguousarray(ready_spectrogram(S, n_fft=n_fft)[:, : top + _FLOOR_REACH])
-    bins = np.arange(S.shape[1])
-    near = (np.abs(bins[:, None] - bins) <= _FLOOR_REACH).astype(S.dtype)
-    height = S - S @ (near / near.sum(axis=0))
+    height = S - S @ _surroundings(S.shape[1], S.dtype.char)
     is_peak = height > 0
     is_peak[:, 1:-1] &= (S[:, 1:-1] > S[:, :-2]) & (S[:, 1:-1] >= S[:, 2:])
     is_peak[:, [0, -1]] = False
@@ -38,6 +38,13 @@ def fine_chroma(S: Floats, *, sr: float, n_fft: int) -> Floats:
     weight *= np.sqrt(height.ravel()[at])
     slots = frames * (12 * STEPS) + np.rint(note * STEPS).astype(np.intp) % (12 * STEPS)
     return np.bincount(slots, weight, len(S) * 12 * STEPS).reshape(-1, 12 * STEPS).astype(S.dtype)
+
+
+@lru_cache(maxsize=4)
+def _surroundings(n_bins: int, dtype: str) -> Floats:
+    bins = np.arange(n_bins)
+    near = (np.abs(bins[:, None] - bins) <= _FLOOR_REACH).astype(dtype)
+    return np.asarray(near / near.sum(axis=0))
 
 
 def tuning(profile: Floats) -> float:

@@ -3,10 +3,9 @@
 import numpy as np
 
 from timbrel.arrays import Floats
-from timbrel.features.spectrum import frame
 
 _REACH = 16  # taps on each side of the filter's centre
-_BLOCK = 32  # samples in, for each row of the product
+_BLOCK = 2 * _REACH  # so that a block of samples out rests on two blocks in
 
 
 def _filter_bank() -> Floats:
@@ -25,7 +24,9 @@ def halve_rate(y: Floats) -> Floats:
     Frequencies up to 0.39 of the new rate keep their level, and what folds onto them is 55 dB
     down. That suffices for analysis, at a tenth of the cost of a general resampler.
     """
-    padded = np.zeros(len(y) + 2 * _REACH + _BLOCK, y.dtype)
-    padded[_REACH:][: len(y)] = y
-    blocks = np.ascontiguousarray(frame(padded, frame_length=len(_BANK), hop_length=_BLOCK))
-    return (blocks @ _BANK.astype(y.dtype)).ravel()[: (len(y) + 1) // 2]
+    padded = np.zeros((len(y) // _BLOCK + 2, _BLOCK), y.dtype)
+    padded.ravel()[_REACH:][: len(y)] = y
+    bank = _BANK.astype(y.dtype)
+    halved = padded[:-1] @ bank[:_BLOCK]
+    halved += padded[1:] @ bank[_BLOCK:]
+    return np.asarray(halved.ravel()[: (len(y) + 1) // 2])

@@ -6,8 +6,8 @@ Frames should last about 93 ms.
 import numpy as np
 
 from timbrel.arrays import Floats
-from timbrel.features.key import _CHORD_SHARPNESS, _TRIADS, _softmax, _unit
-from timbrel.features.texture import positive_part
+from timbrel.features.key import triad_shares
+from timbrel.features.onsets import rises
 
 _FRAMES_A_CHORD = 4
 _LAGS = (2, 4, 8, 16, 32)
@@ -20,15 +20,14 @@ def chord_changes(chroma: Floats) -> Floats:
 
     The axes are from major or minor, to major or minor, and the semitones by which the root rises.
     """
-    shares = _softmax(_CHORD_SHARPNESS * _unit(_running_sum(chroma, _FRAMES_A_CHORD)) @ _TRIADS.T)
+    shares = triad_shares(_running_sum(chroma, _FRAMES_A_CHORD))
     pairs = shares[:-_FRAMES_A_CHORD].T @ shares[_FRAMES_A_CHORD:]
     return _by_interval(pairs.reshape(2, 12, 2, 12).swapaxes(1, 2)) / (pairs.sum() + 1e-9)
 
 
 def melodic_steps(chroma: Floats) -> Floats:
     """The share of each interval, 1 to 11 semitones up, from a fading note to a starting one."""
-    change = chroma[1:] - chroma[:-1]
-    steps = _by_interval(positive_part(-change).T @ positive_part(change))[1:]
+    steps = _by_interval(rises(-chroma).T @ rises(chroma))[1:]
     return np.asarray(steps / (steps.sum() + 1e-9))
 
 

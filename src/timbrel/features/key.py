@@ -57,6 +57,11 @@ _CHORDS = np.stack(
 )
 
 
+def triad_shares(chroma: Floats) -> Floats:
+    """How likely each triad is, major from C and then minor, (..., 24) for a chroma (..., 12)."""
+    return _softmax(_CHORD_SHARPNESS * _unit(chroma) @ _TRIADS.T)
+
+
 def key_evidence(S: Floats, *, sr: float, n_fft: int, hop_length: int) -> Floats:
     """What one window's Hann magnitudes (frames, bins) say about the key, shape (3, 120).
 
@@ -66,15 +71,20 @@ def key_evidence(S: Floats, *, sr: float, n_fft: int, hop_length: int) -> Floats
     check_positive(sr, "sr")
     check_count(hop_length, "hop_length")
     step = max(1, round(_FRAME_SECONDS * sr / hop_length))
-    fine = fine_chroma(S[::step], sr=sr, n_fft=n_fft)
-    fine /= np.sqrt(fine.sum(axis=1, keepdims=True) + 1e-12)  # quiet frames count nearly as much
+    return chroma_evidence(fine_chroma(S[::step], sr=sr, n_fft=n_fft))
+
+
+def chroma_evidence(fine: Floats) -> Floats:
+    """`key_evidence` from a ready `fine_chroma` with a frame every 93 ms."""
+    # Quiet frames count nearly as much as loud ones.
+    fine = fine / np.sqrt(fine.sum(axis=1, keepdims=True) + 1e-12)
     evidence = np.zeros((3, 12 * STEPS))
     evidence[0] = fine.sum(axis=0)
     if evidence[0].any():
         offset = tuning(evidence[0])
         chroma = semitone_chroma(fine, offset=offset)
         blocks = np.add.reduceat(chroma, np.arange(0, len(chroma), _FRAMES_PER_CHORD))
-        triads = _softmax(_CHORD_SHARPNESS * _unit(blocks) @ _TRIADS.T).sum(axis=0)
+        triads = triad_shares(blocks).sum(axis=0)
         evidence[1:, STEPS * np.arange(12) + round(STEPS * offset)] = triads.reshape(2, 12)
     return evidence
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from timbrel.arrays import Floats
-from timbrel.features.onsets import autocorrelation
-from timbrel.features.tempo import _without_trend
+from timbrel.features.onsets import autocorrelation, without_trend
 
 LAG_SECONDS = np.arange(1000) * 0.0058
 BEATS = np.array([3, 4, 6, 8, 9, 12, 16, 18, 24, 30, 32, 36, 42, 48, 60, 72, 96, 144]) / 24
@@ -23,16 +22,19 @@ def repetition(onsets: Floats, *, rate: float) -> Floats:
 
     `rate` is in frames a second. The shape is (1000, bands + 1).
     """
-    reach = round(_TREND_SECONDS / 2 * rate)
-    pulses = np.array([_without_trend(x, reach=reach) for x in onsets.T], onsets.dtype).T
-    pulses /= pulses.std(axis=0) + _STEADY
-    together = pulses.mean(axis=1)
-    pulses = np.column_stack([pulses, together / (together.std() + _STEADY)])
-    products = autocorrelation(pulses, oversample=_OVERSAMPLE)
-    lags = np.arange(len(products)) / _OVERSAMPLE
+    pulses = without_trend(onsets, reach=round(_TREND_SECONDS / 2 * rate))
+    pulses = _standardised(np.ascontiguousarray(pulses.T, onsets.dtype))
+    pulses = np.vstack([pulses, _standardised(pulses.mean(axis=0))])
+    products = autocorrelation(pulses.T, oversample=_OVERSAMPLE).T
+    lags = LAG_SECONDS * rate
+    known = np.arange(products.shape[1]) / _OVERSAMPLE
+    repeats = np.array([np.interp(lags, known, row, right=0) for row in products])
     # Dividing by the whole overlap would magnify lags that rest on little audio.
-    products /= (len(pulses) - 0.8 * lags)[:, None]
-    return np.column_stack([np.interp(LAG_SECONDS * rate, lags, x, right=0) for x in products.T])
+    return np.asarray(repeats / (len(onsets) - 0.8 * np.minimum(lags, len(onsets)))).T
+
+
+def _standardised(rows: Floats) -> Floats:
+    return np.asarray(rows / (rows.std(axis=-1, keepdims=True) + _STEADY))
 
 
 def metrical_profile(repeats: Floats) -> Floats:
@@ -41,13 +43,14 @@ def metrical_profile(repeats: Floats) -> Floats:
     Swing, triple time and a backbeat each leave their mark. Tempi from 70 to 170 BPM are averaged
     by how well they fit, so that the profile does not jump when two fit equally.
     """
-    profiles = repeats[_AT]
-    fit = profiles[:, _DUPLE, -1].mean(axis=1)
+    fit = repeats[_AT[:, _DUPLE], -1].mean(axis=1)
     weights = np.exp(_PERIOD_SHARPNESS * (fit - fit.max()))
-    return np.asarray(np.tensordot(weights / weights.sum(), profiles, 1))
+    return np.asarray(weights / weights.sum() @ repeats.T.take(_AT, axis=1)).T
 
 
 def pulse_clarity(repeats: Floats) -> Floats:
     """A `repetition`'s peak, deviation and trough by octave of lag, shape (6, 3, bands + 1)."""
-    octaves = np.split(repeats.T, _OCTAVES, axis=1)[1:]
-    return np.array([[x.max(axis=1), x.std(axis=1), x.min(axis=1)] for x in octaves])
+    peak, trough = (f.reduceat(repeats, _OCTAVES) for f in (np.maximum, np.minimum))
+    counts = np.diff(_OCTAVES, append=len(repeats))[:, None]
+    mean, square = (np.add.reduceat(x, _OCTAVES) / counts for x in (repeats, repeats * repeats))
+    return np.stack([peak, np.sqrt(np.abs(square - mean * mean)), trough], axis=1)

@@ -5,13 +5,20 @@ from numpy.typing import ArrayLike
 
 from timbrel.arrays import Floats
 from timbrel.features.checks import finite_array
+from timbrel.features.texture import positive_part
 
 
-def rises(levels: Floats) -> Floats:
-    """`max(0, x[t + 1] - x[t])` for compressed levels (frames, bands); one frame fewer."""
-    change = levels[1:] - levels[:-1]
-    np.maximum(change, 0, out=change)
-    return change
+def rises(levels: Floats, *, lag: int = 1) -> Floats:
+    """`max(0, x[t + lag] - x[t])` for compressed levels (frames, bands); `lag` frames fewer."""
+    return positive_part(levels[lag:] - levels[:-lag])
+
+
+def without_trend(x: Floats, *, reach: int) -> Floats:
+    """`x` less its mean over `reach` frames on each side, along the first axis."""
+    at = np.arange(len(x))
+    start, stop = np.maximum(at - reach, 0), np.minimum(at + reach + 1, len(x))
+    total = np.cumulative_sum(x.T, axis=-1, dtype=np.float64, include_initial=True)
+    return np.asarray(x - ((total.take(stop, -1) - total.take(start, -1)) / (stop - start)).T)
 
 
 def onset_strength(levels: ArrayLike) -> Floats:

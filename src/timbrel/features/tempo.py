@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from timbrel.arrays import Floats
 from timbrel.features.checks import check_count, check_positive, finite_array
 from timbrel.features.mfcc import log_mel
-from timbrel.features.onsets import autocorrelation, onset_strength, rises
+from timbrel.features.onsets import autocorrelation, onset_strength, rises, without_trend
 from timbrel.features.spectrum import (
     FRAME_LENGTH,
     HOP_LENGTH,
@@ -42,14 +42,6 @@ def _peaks(x: Floats) -> Floats:
     return np.where((x > 0) & (x > padded[:-2]) & (x >= padded[2:]), x, 0)
 
 
-def _without_trend(x: Floats, *, reach: int) -> Floats:
-    """`x` less its mean over `reach` frames on each side."""
-    at = np.arange(len(x))
-    start, stop = np.maximum(at - reach, 0), np.minimum(at + reach + 1, len(x))
-    total = np.cumulative_sum(x, dtype=np.float64, include_initial=True)
-    return np.asarray(x - (total[stop] - total[start]) / (stop - start))
-
-
 def tempo_evidence(S: Floats, *, sr: float, n_fft: int, hop_length: int) -> Floats:
     """What one window's magnitudes (frames, bins) say about the tempo, shape (2, 1600).
 
@@ -63,7 +55,7 @@ def tempo_evidence(S: Floats, *, sr: float, n_fft: int, hop_length: int) -> Floa
     mel_density = (1 / (1 + hertz[: levels.shape[1]] / 700)).astype(levels.dtype)
     onsets = finite_array(rises(levels) @ mel_density, "S", "frames")
     rate = sr / hop_length
-    pulse = _without_trend(onsets, reach=round(_TREND_SECONDS / 2 * rate))
+    pulse = without_trend(onsets, reach=round(_TREND_SECONDS / 2 * rate))
     if not pulse.any():
         return np.zeros((2, len(_LAGS)))
     products = autocorrelation(pulse, exponent=1.5, oversample=_OVERSAMPLE)

@@ -49,20 +49,21 @@ def positive_part(X: Floats) -> Floats:
     return np.asarray(np.maximum(X, np.zeros(X.shape[-1], X.dtype)))
 
 
-def differences(channels: Sequence[Channel]) -> Floats:
+def differences(channels: Sequence[Channel], *, step: int = 1) -> Floats:
     """Each picture's response at its lags in frames, shape (channels, fewer frames, bins).
 
     One lag gives `X[t + a]`, two give `X[t + b] - X[t + a]`, and three give
-    `2 X[t + b] - X[t + a] - X[t + c]`. Only frames at which every lag is in range are kept.
+    `2 X[t + b] - X[t + a] - X[t + c]`. Of the frames at which every lag is in range, each
+    `step`-th is kept.
     """
     first = channels[0][0]
     earliest = min(min(lags) for _, lags in channels)
     span = max(max(lags) for _, lags in channels) - earliest
     if len(first) <= span:
         raise InputError(f"lags that span {span} frames need more than {len(first)} frames")
-    responses = np.empty((len(channels), len(first) - span, first.shape[1]), first.dtype)
+    responses = np.empty((len(channels), *first[span::step].shape), first.dtype)
     for out, (X, lags) in zip(responses, channels, strict=True):
-        at = [X[lag - earliest :][: len(out)] for lag in lags]
+        at = [X[lag - earliest :: step][: len(out)] for lag in lags]
         if len(at) == 1:
             out[:] = at[0]
         else:
@@ -74,18 +75,18 @@ def differences(channels: Sequence[Channel]) -> Floats:
 
 
 def line_channels(ridge: Floats, slope: Floats) -> list[Channel]:
-    """Seven channels for a picture of thin lines, in frames of about 23 ms.
+    """Seven channels for a picture of thin lines, in frames about 46 ms apart.
 
     From its `ridges`: a line's height, its swell, its flutter, and its change since 140 ms before
     and until 140 ms after. From its `slopes`: its flank, and how that shifts as the pitch moves.
     """
     ridge, slope = np.ascontiguousarray(ridge), np.ascontiguousarray(slope)
-    along = [(ridge, lags) for lags in [(0,), (-1, 1), (-2, 0, 2), (-6, 0), (0, 6)]]
-    return [*along, (slope, (0,)), (slope, (-1, 1))]
+    along = [(ridge, lags) for lags in [(0,), (-1, 0), (-1, 0, 1), (-3, 0), (0, 3)]]
+    return [*along, (slope, (0,)), (slope, (-1, 0))]
 
 
 def band_channels(bands: Floats, *, part: slice) -> list[Channel]:
-    """Twelve channels for a `part` of compressed mel bands, in frames of about 12 ms.
+    """Twelve channels for a `part` of compressed mel bands, in frames about 12 ms apart.
 
     Fine detail, coarse detail and the level about its mean, each as it is and as its change over
     12, 46 and 186 ms.

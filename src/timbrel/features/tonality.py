@@ -7,7 +7,7 @@ import numpy as np
 from timbrel.arrays import Floats
 from timbrel.features.texture import positive_part, ridges, slopes
 
-HOLD_LAGS = (2, 8)  # frames
+HOLD_LAGS = (1, 4)  # frames, which should be about 46 ms apart
 _OUTLINE_BINS = 15
 _NOISE_PROMINENCE = 0.2  # the mean for noise; less it, unrelated frames are uncorrelated
 
@@ -19,9 +19,9 @@ def prominence(S: Floats, *, floor: float) -> Floats:
 
 
 def tonality(peaks: Floats, *, edges: tuple[int, ...]) -> Floats:
-    """Four measures of a `prominence` between the bins `edges`, shape (frames - 8, 4, bands).
+    """Four measures of a `prominence` between the bins `edges`, shape (frames - 4, 4, bands).
 
-    They are the log of its mean square; its correlation with itself 2 and 8 frames before; and the
+    They are the log of its mean square; its correlation with itself 1 and 4 frames before; and the
     size of its correlation with the previous frame's slope, which grows as partials move in pitch.
     """
     centred = peaks - _NOISE_PROMINENCE

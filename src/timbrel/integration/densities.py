@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from typing import ClassVar, Self
 
 import numpy as np
@@ -11,15 +12,17 @@ from timbrel.arrays import Bools, Floats, Ints
 from timbrel.errors import InputError
 from timbrel.features.checks import check_count, finite_array
 
+_triangle = lru_cache(maxsize=32)(np.tril_indices)
+
 
 def pack_triangle(matrices: Floats) -> Floats:
     """The upper triangle of symmetric matrices, column by column: (0,0), (0,1), (1,1), (0,2)..."""
-    columns, rows = np.tril_indices(matrices.shape[-1])
+    columns, rows = _triangle(matrices.shape[-1])
     return matrices[..., rows, columns]
 
 
 def unpack_triangle(triangles: Floats, dims: int) -> Floats:
-    columns, rows = np.tril_indices(dims)
+    columns, rows = _triangle(dims)
     matrices = np.empty((*triangles.shape[:-1], dims, dims), triangles.dtype)
     matrices[..., rows, columns] = matrices[..., columns, rows] = triangles
     return matrices

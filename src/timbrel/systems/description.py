@@ -14,7 +14,7 @@ from timbrel.errors import InputError
 from timbrel.features.checks import check_choice
 from timbrel.features.fingerprint import fingerprint
 from timbrel.features.harmony import chord_changes, interval_content, melodic_steps
-from timbrel.features.key import estimate_key, key_evidence
+from timbrel.features.key import chroma_evidence, estimate_key
 from timbrel.features.metre import metrical_profile, pulse_clarity
 from timbrel.features.salience import pitch_salience
 from timbrel.features.tempo import estimate_tempo, tempo_evidence
@@ -77,8 +77,8 @@ def describe(windows: Iterable[Floats], names: Collection[str]) -> dict[str, Flo
     }
 
 
-def _together(channels: list[Channel]) -> Floats:
-    return rectified_log_covariance(differences(channels), floor=3e-4)
+def _together(channels: list[Channel], *, step: int = 1) -> Floats:
+    return rectified_log_covariance(differences(channels, step=step), floor=3e-4)
 
 
 def _partials(views: Views) -> list[Floats]:
@@ -86,13 +86,14 @@ def _partials(views: Views) -> list[Floats]:
     # To 430 Hz, 1.4 kHz and 4.3 kHz. The wider a register, the fewer of its bins are needed.
     registers = np.s_[:, 4:40], np.s_[:, 40:130:2], np.s_[:, 130:400:4]
     return [
-        _together([*line_channels(ridge[at], slope[at]), (views.roots[at].copy(), (-2, 2))])
+        _together([*line_channels(ridge[at], slope[at]), (views.roots[at].copy(), (-1, 1))])
         for at in registers
     ]
 
 
 def _texture(views: Views) -> list[Floats]:
-    return [_together(band_channels(views.bands, part=at)) for at in (np.s_[:14], np.s_[14:38:2])]
+    registers = np.s_[:14], np.s_[14:38:2]  # below and above 1.2 kHz
+    return [_together(band_channels(views.bands, part=at), step=2) for at in registers]
 
 
 def _pitch(views: Views) -> list[Floats]:
@@ -112,18 +113,15 @@ def _tonality(views: Views) -> list[Floats]:
 
 
 def _articulation(views: Views) -> list[Floats]:
-    smooth = (views.tonal_measures[1:] + views.tonal_measures[:-1]) / 2
-    smooth -= smooth.mean(axis=0)
-    measures = np.ascontiguousarray(smooth.swapaxes(0, 1))
-    responses = differences(
-        [(X, lags) for X in measures for lags in [(0,), (-3, 0), (-12, 0), (0, 6)]]
-    )
+    measures = np.ascontiguousarray(views.tonal_measures.swapaxes(0, 1))
+    measures -= measures.mean(axis=1, keepdims=True)
+    responses = differences([(X, at) for X in measures for at in [(0,), (-2, 0), (-6, 0), (0, 3)]])
     return [log_covariance(responses.reshape(len(responses), -1).T, floor=3e-4)]
 
 
 def _fluctuation(views: Views) -> list[Floats]:
     measures = views.tonal_measures.reshape(len(views.tonal_measures), -1)
-    return [fluctuation(measures, spans=(1, 2, 4, 8, 16, 32), floor=1e-3)[0]]
+    return [fluctuation(measures, spans=(1, 2, 4, 8, 16), floor=1e-3)[0]]
 
 
 _FAMILIES: dict[str, Callable[[Views], list[Floats]]] = {
@@ -154,7 +152,7 @@ _ESTIMATES = {
         lambda evidence: np.array(estimate_tempo(evidence), np.float32),
     ),
     "key": _Estimate(
-        lambda views: key_evidence(views.magnitudes, sr=LONG_RATE, n_fft=LONG_FFT, hop_length=HOP),
+        lambda views: chroma_evidence(views.fine_chroma),
         lambda evidence: np.array(estimate_key(evidence), np.float32),
     ),
 }

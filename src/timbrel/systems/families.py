@@ -18,14 +18,14 @@ class Family:
 
 
 FAMILIES: dict[str, Family] = {
-    "partials": Family(version=1, size=408, weight=4.0, similarity_weight=4.0),
-    "texture": Family(version=1, size=600, weight=3.0, similarity_weight=3.0),
-    "pitch": Family(version=1, size=210, weight=2.0, similarity_weight=2.0),
+    "partials": Family(version=2, size=408, weight=4.0, similarity_weight=4.0),
+    "texture": Family(version=2, size=600, weight=3.0, similarity_weight=3.0),
+    "pitch": Family(version=2, size=210, weight=2.0, similarity_weight=2.0),
     "timbre": Family(version=2, size=210, weight=1.0, similarity_weight=1.0),
-    "tonality": Family(version=1, size=231, weight=1.0, similarity_weight=1.0),
-    "articulation": Family(version=1, size=210, weight=1.0, similarity_weight=1.0),
-    "fluctuation": Family(version=1, size=210, weight=1.0, similarity_weight=1.0),
-    "metre": Family(version=1, size=180, weight=1.1, similarity_weight=1.1),
+    "tonality": Family(version=2, size=231, weight=1.0, similarity_weight=1.0),
+    "articulation": Family(version=2, size=210, weight=1.0, similarity_weight=1.0),
+    "fluctuation": Family(version=2, size=175, weight=1.0, similarity_weight=1.0),
+    "metre": Family(version=2, size=180, weight=1.1, similarity_weight=1.1),
     "chords": Family(version=1, size=48, weight=0.7, similarity_weight=0.7),
     "harmony": Family(version=1, size=59, weight=0.8, similarity_weight=0.8),
 }

@@ -9,8 +9,8 @@ from timbrel.features.chroma import fine_chroma, semitone_chroma, tuning
 from timbrel.features.decimation import halve_rate
 from timbrel.features.metre import repetition
 from timbrel.features.mfcc import mel_filters
+from timbrel.features.onsets import rises
 from timbrel.features.spectrum import spectrogram
-from timbrel.features.texture import positive_part
 from timbrel.features.tonality import band_means, prominence, tonality
 from timbrel.systems.families import SAMPLE_RATE
 
@@ -42,11 +42,12 @@ class Views:
 
     @cached_property
     def roots(self) -> Floats:
-        return np.sqrt(self.magnitudes[:, :_LONG_BINS])
+        """Only the tempo gains from all the long frames; this and `peaks` take every second one."""
+        return np.sqrt(self.magnitudes[::2, :_LONG_BINS])
 
     @cached_property
     def peaks(self) -> Floats:
-        return prominence(self.magnitudes[:, :_LONG_BINS], floor=_PEAK_FLOOR)
+        return prominence(self.magnitudes[::2, :_LONG_BINS], floor=_PEAK_FLOOR)
 
     @cached_property
     def tonal_measures(self) -> Floats:
@@ -71,9 +72,6 @@ class Views:
         return np.sqrt(np.sqrt(S @ _MEL))
 
     @cached_property
-    def rises(self) -> Floats:
-        return positive_part(self.bands[2:] - self.bands[:-2])
-
-    @cached_property
     def repeats(self) -> Floats:
-        return repetition(self.rises @ band_means(_ONSET_EDGES, 40), rate=SAMPLE_RATE / HOP)
+        onsets = rises(self.bands, lag=2) @ band_means(_ONSET_EDGES, _MEL.shape[1])
+        return repetition(onsets, rate=SAMPLE_RATE / HOP)
