@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -34,7 +34,7 @@ class Examples:
     names: list[str]
     labelled: Ints  # the rows to learn from
     targets: Bools  # (labelled, names)
-    groups: Ints  # (labelled,): tracks of one group always share a fold
+    kin: Ints  # (labelled,): the first example by the same artist
     multi_label: bool
     ungrouped: int
     left_out: list[str]  # labels with a single track
@@ -42,6 +42,19 @@ class Examples:
     @property
     def grouped_by(self) -> str:
         return "album" if self.field == "artist" else "artist"
+
+    @cached_property
+    def groups(self) -> Ints:
+        """A number for each example. Kin and copies of a recording share one, and so a fold."""
+        kin = np.column_stack([np.arange(len(self.kin)), self.kin])
+        copies = matching_pairs(fingerprints(self.rows, self.labelled))
+        groups = components(len(kin), np.vstack([kin, copies]))
+        if not groups.any():
+            raise TooFewLabelsError(
+                f"All tracks with a {self.field} share one {self.grouped_by} or recording, so "
+                f"nothing can be checked. Label some tracks of another {self.grouped_by}."
+            )
+        return groups
 
     def sources(self) -> list["Source"]:
         """Where the audio of each row is, for the systems that read it."""
@@ -92,26 +105,14 @@ def examples(
     targets[tuple(np.array(cells).T)] = True
     labelled = np.searchsorted(rows.track_ids, ids)
     keys = _group_keys(store, field, ids, given.words)
-    groups = _joined_by_recording(keys, rows, labelled)
-    left_out = sorted(counts.keys() - column.keys())
-    found = Examples(
-        field,
-        rows,
-        given,
-        names,
-        labelled,
-        targets,
-        groups,
-        multi_label,
-        keys.count(None),
-        left_out,
+    first: dict[Hashable, int] = {}
+    kin = np.array(
+        [at if key is None else first.setdefault(key, at) for at, key in enumerate(keys)]
     )
-    if not groups.any():
-        raise TooFewLabelsError(
-            f"All tracks with a {field} share one {found.grouped_by}, so nothing can be checked on "
-            f"an unheard one. Label some tracks of another {found.grouped_by}."
-        )
-    return found
+    left_out = sorted(counts.keys() - column.keys())
+    return Examples(
+        field, rows, given, names, labelled, targets, kin, multi_label, keys.count(None), left_out
+    )
 
 
 def _too_few(store: Store, field: str, counts: Counter[str]) -> TooFewLabelsError:
@@ -153,11 +154,3 @@ def _group_keys(
         else:
             keys.append(folder if is_album(folder) else None)
     return keys
-
-
-def _joined_by_recording(keys: list[Hashable | None], rows: Described, labelled: Ints) -> Ints:
-    """Group numbers from 0, with groups that share a recording made one."""
-    first: dict[Hashable, int] = {}
-    pairs = [(at, first.setdefault(key, at)) for at, key in enumerate(keys) if key is not None]
-    copies = matching_pairs(fingerprints(rows, labelled))
-    return components(len(keys), np.vstack([np.array(pairs, int).reshape(-1, 2), copies]))

@@ -153,7 +153,7 @@ def _stamp(found: Examples, system: str) -> str:
     rows = found.rows
     return derived.stamp(
         *(__version__, system, Recipe.of(rows.store).families, found.names, found.multi_label),
-        *(rows.description_ids[found.labelled], np.packbits(found.targets), found.groups),
+        *(rows.description_ids[found.labelled], np.packbits(found.targets), found.kin),
     )
 
 
