@@ -82,7 +82,8 @@ def _stereo(frame: av.AudioFrame) -> Floats:
     """(samples, 2) in about [-1, 1]."""
     mono = frame.layout.nb_channels == 1  # FFmpeg would spread it 3 dB more quietly
     [mixed] = av.AudioResampler("flt", "mono" if mono else "stereo").resample(frame)
-    samples = np.nan_to_num(mixed.to_ndarray().reshape(mixed.samples, -1), posinf=0, neginf=0)
+    samples = np.asarray(mixed.to_ndarray(), np.float32).reshape(mixed.samples, -1)
+    samples = np.nan_to_num(samples, posinf=0, neginf=0)
     if np.abs(samples).mean() > 1:  # a float file on the 16-bit scale would be deafening
         samples /= _FULL_SCALE
-    return np.asarray(samples.repeat(2, axis=1) if mono else samples, np.float32).clip(-1, 1)
+    return (samples.repeat(2, axis=1) if mono else samples).clip(-1, 1)

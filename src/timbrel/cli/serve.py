@@ -40,7 +40,7 @@ def serve(port: int | None, no_open: bool) -> None:
         if not no_open:
             stack.enter_context(opened_in_browser(address))
         while True:
-            time.sleep(3600)
+            time.sleep(0.2)  # a signal need not interrupt a sleep, but is met after it
 
 
 @click.command("map")

@@ -15,16 +15,16 @@ from timbrel.library.similarity import Index
 from timbrel.library.store import Store
 from timbrel.models import som
 from timbrel.models.neighbours import directions
-from timbrel.plots.terrain import Island, Terrain, to_cells
+from timbrel.plots.terrain import Island, Terrain, clearing, to_cells
 from timbrel.saving import output_path, replacing
 
 _FORMAT = 1
 _SUFFIXES = (".png", ".svg", ".pdf")
 _LEAST_SHARE_OF_FOUNDERS = 0.25
-_SCATTER = 0.16  # in grid steps
+_SCATTER = 0.2  # in grid steps
 _MOST_SPACED = 5_000
 _LEAST_SHARE_NAMED = 0.004
-_SECOND_NAME_SHARE = 0.6
+_SECOND_NAME_SHARE = 0.7
 LabelsOfTrack = Mapping[int, Sequence[str]]
 
 
@@ -48,8 +48,9 @@ class MusicMap:
             ids = self.track_ids[rows].tolist()
             names = [name for field in fields if (name := _commonest(field, ids))]
             if names and len(ids) >= max(2, _LEAST_SHARE_NAMED * len(self.hills)):
-                x, y = np.median(self.places[rows], axis=0).tolist()
-                found.append(Island(names[0], "".join(names[1:2]), x, y, len(ids)))
+                x, y = clearing(np.median(self.places[rows], axis=0), self.places)
+                note = names[1][0] if names[1:] else ""
+                found.append(Island(" · ".join(names[0]), note, x, y, len(ids)))
         return found
 
 
@@ -58,10 +59,10 @@ def naming_fields(field: str) -> list[str]:
     return [field, "genre" if field == "artist" else "artist"]
 
 
-def _commonest(field: LabelsOfTrack, ids: list[int]) -> str:
+def _commonest(field: LabelsOfTrack, ids: list[int]) -> list[str]:
     """The commonest label, with the second if it comes close."""
     top = Counter(label for key in ids for label in field.get(key, ())).most_common(2)
-    return " · ".join(label for label, count in top if count >= _SECOND_NAME_SHARE * top[0][1])
+    return [label for label, count in top if count >= _SECOND_NAME_SHARE * top[0][1]]
 
 
 def draw(
@@ -89,7 +90,7 @@ def music_map(store: Store, space: Index, *, afresh: bool = False) -> MusicMap:
         saved = None
     stamp = derived.stamp(space.track_ids)
     if not saved or saved["stamp"] != stamp:
-        points = directions(space.vectors)
+        points = np.ascontiguousarray(directions(space.vectors))
         founders = saved["track_ids"][: saved["founders"]] if saved else []
         if np.isin(space.track_ids, founders).mean() >= _LEAST_SHARE_OF_FOUNDERS:
             saved = _joined(saved, space.track_ids, points)

@@ -19,8 +19,8 @@ Shape = tuple[int, int]  # rows, columns
 LAST_SIGMA = 0.5
 _MOST_UNITS = 2400
 _ASPECT = 1.5
-_LEAST_SAMPLE = 1000
-_POINTS_A_NEIGHBOURHOOD = 3  # times units / sigma^2
+_LEAST_SAMPLE, _PLANE_SAMPLE = 500, 2000
+_POINTS_A_NEIGHBOURHOOD = 1.5  # times units / sigma^2
 _LAST_POINTS_A_UNIT = 50
 _TILE_VALUES = 2**18  # stays in the processor's cache
 _REACH = 2  # of the units around the nearest that draw a point towards them
@@ -40,12 +40,12 @@ def fit_map(points: Floats, *, shape: Shape | None = None, epochs: int = 50) -> 
     over many units, so each epoch draws only as many points as its sigma needs, and the cost is
     bounded however many there are.
     """
-    points = finite_array(points, "the points", "points", "dimensions")
+    points = np.ascontiguousarray(finite_array(points, "the points", "points", "dimensions"))
     check_count(len(points), "the number of points")
     check_count(epochs, "epochs")
     rows, columns = shape or grid_shape(len(points))
     check_count(min(rows, columns), "each side of the grid")
-    prototypes = _principal_plane(points[sample(len(points), 2 * _LEAST_SAMPLE)], rows, columns)
+    prototypes = _principal_plane(points[sample(len(points), _PLANE_SAMPLE)], rows, columns)
     sigmas = np.geomspace(LAST_SIGMA, max(rows, columns, 1) / 2, epochs)[::-1]
     sizes = np.maximum(_POINTS_A_NEIGHBOURHOOD * rows * columns / sigmas**2, _LEAST_SAMPLE)
     sizes[-1] = max(_LAST_POINTS_A_UNIT * rows * columns, _LEAST_SAMPLE)

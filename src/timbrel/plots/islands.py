@@ -48,7 +48,8 @@ def _draw_tracks(axes: Axes, places: Floats, labels: Sequence[Sequence[str]], th
     area = float(np.clip(600 / np.sqrt(len(places)), 0.5, 40))
     colours = np.array([*palette.labels, palette.unlabelled])
     rim = 0.5 if area > 10 else 0
-    axes.scatter(*places.T, s=area, c=colours[ranks], edgecolors=palette.halo, lw=rim, zorder=3)
+    x, y = places.T
+    axes.scatter(x, y, s=area, c=colours[ranks], edgecolors=palette.halo, lw=rim, zorder=3)
     if common:
         legend = axes.legend(
             [axes.scatter([], [], s=40, c=colour) for colour in colours[: len(common)]],

@@ -17,6 +17,7 @@ COAST = LEVELS.index(0)
 _MARGIN = 32
 _SHARE_AT_SEA = 0.05
 _MOST_ISLETS = 3000
+_NAME_REACH = (24, 10)
 
 
 def to_cells(positions: Floats, shape: tuple[int, int]) -> Floats:
@@ -106,6 +107,15 @@ class Terrain:
             uphill = uphill[uphill]
         x, y = _cell_of(places)
         return np.unique(uphill.reshape(smooth.shape)[y // 3, x // 3], return_inverse=True)[1]
+
+
+def clearing(near: Floats, places: Floats) -> tuple[float, float]:
+    """A spot close to `near` where a name hides few of the tracks at `places`."""
+    shifts = np.mgrid[-16:17:8, -20:21:4].reshape(2, -1).T
+    if len(places) <= _MOST_ISLETS:  # in a larger crowd, dots are specks
+        hidden = (abs(places[:, None] - near - shifts) < _NAME_REACH).all(axis=2).sum(axis=0)
+        near = near + shifts[np.argmin(hidden + np.linalg.norm(shifts / 11, axis=1) ** 2)]
+    return float(near[0]), float(near[1])
 
 
 def _cell_of(places: Floats) -> Ints:

@@ -14,8 +14,9 @@ from starlette.routing import Route
 
 from timbrel.errors import InputError, TimbrelError
 from timbrel.library import tracks
-from timbrel.library.label_names import field_name, storable
+from timbrel.library.label_names import field_name
 from timbrel.library.records import Track
+from timbrel.quoting import storable
 from timbrel.web.session import Session, explained
 
 Value = TypeVar("Value")

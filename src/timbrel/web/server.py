@@ -24,6 +24,7 @@ from timbrel.web.session import Session
 
 USUAL_PORT = 8462
 _HOST = "127.0.0.1"
+API = [route for group in (tracks, audio, music_map, review, playlists) for route in group.ROUTES]
 
 
 @contextmanager
@@ -62,9 +63,8 @@ def serving(library: Library, *, port: int | None = None) -> Iterator[str]:
 
 def _application(session: Session, token: str) -> Starlette:
     mimetypes.add_type("text/javascript", ".js")  # the Windows registry may say otherwise
-    api = [r for group in (tracks, audio, music_map, review, playlists) for r in group.ROUTES]
     files = StaticFiles(directory=Path(__file__).with_name("static"), html=True)
-    app = Starlette(routes=[Mount(f"/{token}/api", routes=api), Mount(f"/{token}", files)])
+    app = Starlette(routes=[Mount(f"/{token}/api", routes=API), Mount(f"/{token}", files)])
     app.state.session = session
     return app
 

@@ -18,6 +18,7 @@ def library(call: Call) -> dict[str, Any]:
     counts = session.held("counts", revision, lambda: dict(store.rows(sql)))
     return {
         "version": __version__,
+        "library": str(store.folder),
         "revision": str(revision),
         "tracks": dict.fromkeys(["analysed", "refused", "missing"], 0) | counts,
         "fields": session.fields(),

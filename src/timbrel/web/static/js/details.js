@@ -43,8 +43,11 @@ function fieldScores({ field, labels, source, scores, learning }) {
   return section(
     capital(field),
     h("div.chips", {}, given, hint(SOURCES[source] ?? "No label yet")),
-    best.slice(0, SCORES_SHOWN).map(([label, p]) => bar(label, p, colourOf(field, label), percent(p))),
-    !best.length && (learning ? h("div.loading") : hint("Label more tracks in Review to get scores.")),
+    best
+      .slice(0, SCORES_SHOWN)
+      .map(([label, p]) => bar(label, p, colourOf(field, label), percent(p))),
+    !best.length &&
+      (learning ? h("div.loading") : hint("Label more tracks in Review to get scores.")),
   );
 }
 
@@ -59,7 +62,11 @@ async function showScores() {
 }
 
 function trackDetails(track) {
-  const names = [h("h2", {}, track.name), h("p", {}, artistOf(track)), track.album && hint(track.album)];
+  const names = [
+    h("h2", {}, track.name),
+    h("p", {}, artistOf(track)),
+    track.album && hint(track.album),
+  ];
   return [
     h("header.track-head", {}, sleeve(track), h("div", {}, names)),
     facts(track),
@@ -75,7 +82,9 @@ function trackDetails(track) {
       "Sounds like",
       later(get(`tracks/${track.id}/similar`), (near) => {
         if (state.track === track) announce("neighbours", near);
-        return near.length ? trackList(near, (other) => announce("pick", other)) : hint("No other track yet.");
+        return near.length
+          ? trackList(near, (other) => announce("pick", other))
+          : hint("No other track yet.");
       }),
     ),
     section("Give a label", labelForm([track.id])),
@@ -106,7 +115,11 @@ function show() {
   const { track, region, view } = state;
   const hadFocus = panel.contains(document.activeElement);
   panel.hidden = view === "review" || !(track || region);
-  const close = h("div.corner", {}, iconButton("close", "Close details", () => select()));
+  const close = h(
+    "div.corner",
+    {},
+    iconButton("close", "Close details", () => select()),
+  );
   fill(panel, !panel.hidden && [close, track ? trackDetails(track) : regionDetails(region)]);
   panel.scrollTop = 0;
   if (hadFocus) (panel.hidden ? $("#map canvas") : panel).focus();

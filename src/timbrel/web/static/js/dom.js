@@ -29,12 +29,13 @@ const ICONS = {
   minus: "M5 12h14",
   close: "M6 6l12 12M18 6L6 18",
   fit: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
-  lasso: "M8 15.3C5 14.3 3.5 12.3 3.5 10c0-3.3 3.8-6 8.5-6s8.5 2.7 8.5 6-3.8 6-8.5 6h-1M11 16a1.8 1.8 0 1 1-3.6 0 1.8 1.8 0 0 1 3.6 0M8.5 18c0 1.5-.8 2.5-2.5 3",
+  lasso: "M4 7V4h3M11 4h2M17 4h3v3M4 11v2M4 17v3h3M11 11l9.5 3.5-4.2 1.8-1.8 4.2z",
   search: "M17 10.5a6.5 6.5 0 1 1-13 0 6.5 6.5 0 0 1 13 0M15.2 15.2L20 20",
   theme: "M20 14.2A8.3 8.3 0 0 1 9.8 4 8.3 8.3 0 1 0 20 14.2z",
   keys: "M3 7h18v11H3zM7 11h.01M10.3 11h.01M13.7 11h.01M17 11h.01M8 14.5h8",
   volume: "M4 9.5v5h3.5L12 18.5v-13L7.5 9.5zM15.5 9a4.2 4.2 0 0 1 0 6M18 6.5a7.8 7.8 0 0 1 0 11",
-  route: "M8 18a2 2 0 1 1-4 0 2 2 0 0 1 4 0M20 6a2 2 0 1 1-4 0 2 2 0 0 1 4 0M8 18h7a3 3 0 0 0 0-6H9a3 3 0 0 1 0-6h7",
+  route:
+    "M8 18a2 2 0 1 1-4 0 2 2 0 0 1 4 0M20 6a2 2 0 1 1-4 0 2 2 0 0 1 4 0M8 18h7a3 3 0 0 0 0-6H9a3 3 0 0 1 0-6h7",
   save: "M12 4v11M7.5 11l4.5 4.5 4.5-4.5M5 19.5h14",
 };
 const SOLID = ["play", "pause", "next", "previous"];
@@ -50,13 +51,18 @@ export function icon(name) {
 }
 
 export function iconButton(name, label, onclick) {
-  return h("button.plain", { type: "button", title: label, "aria-label": label, onclick }, icon(name));
+  return h(
+    "button.plain",
+    { type: "button", title: label, "aria-label": label, onclick },
+    icon(name),
+  );
 }
 
 export const button = (style, onclick, ...content) =>
   h(`button${style}`, { type: "button", onclick }, content);
 export const labelled = (text, control) => h("label.field", {}, h("span", {}, text), control);
-export const options = (pairs) => pairs.map(([value, text]) => h("option", { value }, text ?? value));
+export const options = (pairs) =>
+  pairs.map(([value, text]) => h("option", { value }, text ?? value));
 export const section = (title, ...content) => h("section", {}, h("h3", {}, title), content);
 export const hint = (...text) => h("p.hint", {}, text);
 export const notice = (title, ...content) => h("div.notice", {}, h("h2", {}, title), content);

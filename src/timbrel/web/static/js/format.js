@@ -12,4 +12,8 @@ export function clock(seconds) {
   return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}`;
 }
 
-export const splitLabels = (text) => text.split(";").map((label) => label.trim()).filter(Boolean);
+export const splitLabels = (text) =>
+  text
+    .split(";")
+    .map((label) => label.trim())
+    .filter(Boolean);

@@ -21,14 +21,47 @@ const EVERYWHERE = {
 };
 
 const LISTED = {
-  Everywhere: [["/", "Search"], ["Space", "Play or pause"], [", .", "Back or on 10 seconds"], ["[ ]", "Previous or next track"], ["M R P", "Map, Review, Playlist"], ["Esc", "Close"]],
-  Map: [["← ↑ ↓ →", "Pan"], ["+ - 0", "Zoom in, out, to everything"], ["Enter", "Play the track in the middle"], ["S", "Draw round a region (or Shift-drag)"], ["A", "Select all in view"]],
-  Review: [["Enter", "Accept"], ["1 … 9", "Give that label; with Shift, several"], ["T", "Type a label"], ["K", "Keep the present label"], ["S", "Skip"], ["U", "Undo"]],
+  Everywhere: [
+    ["/", "Search"],
+    ["Space", "Play or pause"],
+    [", .", "Back or on 10 seconds"],
+    ["[ ]", "Previous or next track"],
+    ["M R P", "Map, Review, Playlist"],
+    ["Esc", "Close"],
+  ],
+  Map: [
+    ["← ↑ ↓ →", "Pan"],
+    ["+ - 0", "Zoom in, out, to everything"],
+    ["Enter", "Play the track in the middle"],
+    ["S", "Draw round a region (or Shift-drag)"],
+    ["A", "Select all in view"],
+  ],
+  Review: [
+    ["Enter", "Accept"],
+    ["1 … 9", "Give that label; with Shift, several"],
+    ["T", "Type a label"],
+    ["K", "Keep the present label"],
+    ["S", "Skip"],
+    ["U", "Undo"],
+  ],
 };
 
 export function showKeys() {
-  const row = ([names, what]) => h("div", {}, h("dt", {}, what), h("dd", {}, names.split(" ").map((name) => h("kbd", {}, name))));
-  showDialog("Keys", Object.entries(LISTED).map(([title, rows]) => section(title, h("dl.keys", {}, rows.map(row)))));
+  const row = ([names, what]) =>
+    h(
+      "div",
+      {},
+      h("dt", {}, what),
+      h(
+        "dd",
+        {},
+        names.split(" ").map((name) => h("kbd", {}, name)),
+      ),
+    );
+  showDialog(
+    "Keys",
+    Object.entries(LISTED).map(([title, rows]) => section(title, h("dl.keys", {}, rows.map(row)))),
+  );
 }
 
 /** Whether the focused control has its own use for the key. */
@@ -36,7 +69,10 @@ function isTaken({ target, key }) {
   if (target.matches("input[type=range]")) return /^(Arrow|Page|Home|End)/.test(key);
   if (target.matches("input, select")) return true;
   if (key === "Enter") return target.matches("button, a, summary");
-  return (key === " " && target.matches("button, summary")) || (/^Arrow/.test(key) && target.closest(".panel"));
+  return (
+    (key === " " && target.matches("button, summary")) ||
+    (/^Arrow/.test(key) && target.closest(".panel"))
+  );
 }
 
 function onkeydown(event) {

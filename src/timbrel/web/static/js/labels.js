@@ -21,11 +21,12 @@ export function colourOf(field, label) {
 }
 
 export const swatch = (colour) => h("span.swatch", { "--colour": colour });
-export const chip = (field, label) => h("span.chip", {}, swatch(colourOf(field, label)), h("bdi", {}, label));
+export const chip = (field, label) =>
+  h("span.chip", {}, swatch(colourOf(field, label)), h("bdi", {}, label));
 
 async function changed(field) {
   if (!state.library.fields.includes(field)) set("library", await get("library"));
-  announce("labels", field);
+  announce("labels");
 }
 
 /** Stores the user's word, and returns a function that takes it back. */
@@ -42,8 +43,21 @@ let lastField = "genre";
 
 export function labelForm(ids) {
   const known = h("datalist", { id: "known-labels" });
-  const list = () => fill(known, options(inSteadyOrder(field.value).slice(0, 200).map((x) => [x])));
-  const field = h("input", { value: lastField, list: "known-fields", required: true, oninput: list });
+  const list = () =>
+    fill(
+      known,
+      options(
+        inSteadyOrder(field.value)
+          .slice(0, 200)
+          .map((x) => [x]),
+      ),
+    );
+  const field = h("input", {
+    value: lastField,
+    list: "known-fields",
+    required: true,
+    oninput: list,
+  });
   const value = h("input", { list: known.id, required: true, autocomplete: "off" });
   async function onsubmit(event) {
     event.preventDefault();

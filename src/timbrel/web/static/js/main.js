@@ -2,7 +2,7 @@
 
 import { get, Problem } from "./api.js";
 import { mountDetails } from "./details.js";
-import { $, button, fill, h, iconButton, message, notice, toast } from "./dom.js";
+import { $, button, fill, h, hint, iconButton, message, notice, toast } from "./dom.js";
 import { count } from "./format.js";
 import { mountKeys, showKeys } from "./keys.js";
 import { loadMap, mountMap } from "./map/view.js";
@@ -38,15 +38,30 @@ function showNotice(title, ...content) {
 }
 
 function showEmpty({ refused, missing }) {
-  const command = (text) => h("pre", {}, text);
+  const command = (text) => [
+    h("pre", {}, text),
+    hint(`This page shows the library in ${state.library.library}.`),
+  ];
   if (missing) {
     const cause = `${count(missing, "track")} could not be found at the last scan.`;
-    showNotice("Your music is out of reach", h("p", {}, `${cause} Connect the drive, then run:`), command("timbrel scan"));
+    showNotice(
+      "Your music is out of reach",
+      h("p", {}, `${cause} Connect the drive, then run:`),
+      command("timbrel scan"),
+    );
   } else if (refused) {
     const cause = `${count(refused, "file")} could not be used.`;
-    showNotice("Nothing to map yet", h("p", {}, `${cause} To see why, run:`), command("timbrel tracks --where status=refused"));
+    showNotice(
+      "Nothing to map yet",
+      h("p", {}, `${cause} To see why, run:`),
+      command("timbrel tracks --where status=refused"),
+    );
   } else {
-    showNotice("Nothing but open sea", h("p", {}, "Islands rise once Timbrel has heard your music. In a terminal, run:"), command("timbrel organise ~/Music"));
+    showNotice(
+      "Nothing but open sea",
+      h("p", {}, "Islands rise once Timbrel has heard your music. In a terminal, run:"),
+      command("timbrel organise ~/Music"),
+    );
   }
 }
 
@@ -57,7 +72,8 @@ async function load() {
     set("library", await get("library"));
     const { tracks, revision } = state.library;
     if (!tracks.analysed) return showEmpty(tracks);
-    if (revision !== shownRevision) {
+    if (revision === shownRevision) announce("labels");
+    else {
       const isFirst = !state.atlas;
       await loadMap();
       shownRevision = revision;
@@ -88,7 +104,8 @@ addEventListener("unhandledrejection", (event) => {
   toast(event.reason.message);
 });
 addEventListener("hashchange", showView);
-addEventListener("focus", () => (state.atlas || !state.library?.tracks.analysed) && load()); // a scan may have run
+// A command may have changed the library while the user was in another window.
+addEventListener("focus", () => (state.atlas || !state.library?.tracks.analysed) && load());
 prefersDark.addEventListener("change", applyTheme);
 
 function pickFromSearch(track) {
@@ -98,7 +115,12 @@ function pickFromSearch(track) {
 
 applyTheme();
 fill($("#search"), searchBox("Search", pickFromSearch, "Search titles, artists, albums"));
-fill($("#settings"), iconButton("keys", "Keys", showKeys), iconButton("theme", "Light or dark", switchTheme));
-for (const mount of [mountPlayer, mountMap, mountDetails, mountPlaylist, mountReview, mountKeys]) mount();
+fill(
+  $("#settings"),
+  iconButton("keys", "Keys", showKeys),
+  iconButton("theme", "Light or dark", switchTheme),
+);
+for (const mount of [mountPlayer, mountMap, mountDetails, mountPlaylist, mountReview, mountKeys])
+  mount();
 showView();
 load();

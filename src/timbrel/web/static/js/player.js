@@ -49,10 +49,17 @@ export function previous() {
 
 const now = h("button.now", { onclick: () => announce("visit", state.playing) });
 const main = iconButton("play", "Play", toggle);
-const buttons = [iconButton("previous", "Previous", previous), main, iconButton("next", "Next", next)];
+const buttons = [
+  iconButton("previous", "Previous", previous),
+  main,
+  iconButton("next", "Next", next),
+];
 const [elapsed, length] = [h("span.time"), h("span.time")];
 const slider = (name, more) => h("input", { type: "range", "aria-label": name, min: 0, ...more });
-const position = slider("Position", { step: 1, oninput: () => (audio.currentTime = position.value) });
+const position = slider("Position", {
+  step: "any",
+  oninput: () => (audio.currentTime = position.value),
+});
 const volume = slider("Volume", { max: 100, value: 100, oninput: setVolume });
 
 function setVolume() {
@@ -62,7 +69,7 @@ function setVolume() {
 
 function showTime() {
   const seconds = state.playing?.seconds ?? 0;
-  position.max = Math.max(1, Math.floor(seconds));
+  position.max = seconds || 1;
   position.value = audio.currentTime;
   position.style.setProperty("--share", position.value / position.max);
   position.setAttribute("aria-valuetext", clock(audio.currentTime));
@@ -78,10 +85,17 @@ function showWhetherPlaying() {
 
 function showTrack() {
   const track = state.playing;
-  const [title, artist] = track ? [track.name, artistOf(track)] : ["Nothing playing", "Pick any dot on the map"];
+  const [title, artist] = track
+    ? [track.name, artistOf(track)]
+    : ["Nothing playing", "Pick any dot on the map"];
   fill(now, sleeve(track), h("span.names", {}, h("strong", {}, title), h("span", {}, artist)));
   for (const control of [now, position, ...buttons]) control.disabled = !track;
-  if (track) navigator.mediaSession.metadata = new MediaMetadata({ title, artist, album: track.album ?? "" });
+  if (track)
+    navigator.mediaSession.metadata = new MediaMetadata({
+      title,
+      artist,
+      album: track.album ?? "",
+    });
   showTime();
 }
 

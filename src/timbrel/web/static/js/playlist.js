@@ -9,7 +9,11 @@ import { searchBox } from "./search.js";
 import { on, select, set, state } from "./state.js";
 import { trackList } from "./track_list.js";
 
-const ORDERS = [["smooth", "Smooth"], ["nearest", "Nearest first"], ["dj", "DJ: key and tempo"]];
+const ORDERS = [
+  ["smooth", "Smooth"],
+  ["nearest", "Nearest first"],
+  ["dj", "DJ: key and tempo"],
+];
 const result = h("section.result");
 const turn = turns();
 
@@ -21,14 +25,25 @@ function picker(label, placeholder, { most = Infinity } = {}) {
     self.tracks = tracks;
     const drop = (track) => () => hold(tracks.filter((other) => other !== track));
     const chip = (track) =>
-      h("span.chip", {}, h("bdi", {}, track.name), iconButton("close", `Remove ${track.name}`, drop(track)));
+      h(
+        "span.chip",
+        {},
+        h("bdi", {}, track.name),
+        iconButton("close", `Remove ${track.name}`, drop(track)),
+      );
     fill(chips, tracks.map(chip));
     build();
   }
   function add(track) {
     hold([...self.tracks.filter((other) => other.id !== track.id), track].slice(-most));
   }
-  self.element = h("div.field", {}, h("span", {}, label), chips, searchBox(label, add, placeholder));
+  self.element = h(
+    "div.field",
+    {},
+    h("span", {}, label),
+    chips,
+    searchBox(label, add, placeholder),
+  );
   return self;
 }
 
@@ -37,9 +52,19 @@ const goal = picker("Travel to", "Optional: a track to end on", { most: 1 });
 const avoided = picker("Steer away from", "Optional: tracks you are not in the mood for");
 const number = (more) => h("input", { type: "number", min: 1, onchange: build, ...more });
 const length = number({ value: 20, "aria-label": "Length" });
-const unit = h("select", { "aria-label": "Unit", onchange: build }, options([["n", "tracks"], ["minutes", "minutes"]]));
+const unit = h(
+  "select",
+  { "aria-label": "Unit", onchange: build },
+  options([
+    ["n", "tracks"],
+    ["minutes", "minutes"],
+  ]),
+);
 const order = h("select", { onchange: build }, options(ORDERS));
-const [perArtist, perAlbum] = [number({ placeholder: "No limit" }), number({ placeholder: "No limit" })];
+const [perArtist, perAlbum] = [
+  number({ placeholder: "No limit" }),
+  number({ placeholder: "No limit" }),
+];
 const filter = h("input", { placeholder: "genre=Rock; bpm=120..130", onchange: build });
 
 function wishes() {
@@ -74,18 +99,34 @@ async function build() {
 function showRoute() {
   const among = state.route;
   if (!among.length) {
-    return fill(result, hint("Choose a track to start from: search above, or click one on the map."));
+    return fill(
+      result,
+      hint("Choose a track to start from: search above, or click one on the map."),
+    );
   }
   const minutes = among.reduce((sum, track) => sum + track.seconds, 0) / 60;
-  const save = () => savePlaylist(among.map((track) => track.id), seeds.tracks[0].name);
+  const save = () =>
+    savePlaylist(
+      among.map((track) => track.id),
+      seeds.tracks[0].name,
+    );
   const leaveOut = (track) =>
-    iconButton("close", `Leave out ${track.name}`, () => set("route", among.filter((other) => other !== track)));
+    iconButton("close", `Leave out ${track.name}`, () =>
+      set(
+        "route",
+        among.filter((other) => other !== track),
+      ),
+    );
   fill(
     result,
     h(
       "div.actions",
       {},
-      h("strong", { role: "status" }, `${count(among.length, "track")} · ${Math.max(1, Math.round(minutes))} min`),
+      h(
+        "strong",
+        { role: "status" },
+        `${count(among.length, "track")} · ${Math.max(1, Math.round(minutes))} min`,
+      ),
       button(".primary", () => play(among[0], { among }), icon("play"), "Play"),
       button("", save, icon("save"), "Save"),
     ),
@@ -102,7 +143,12 @@ export function mountPlaylist() {
       {},
       seeds.element,
       goal.element,
-      h("div.pair", {}, h("div.field", {}, h("span", {}, "Length"), h("div.length", {}, length, unit)), labelled("Order", order)),
+      h(
+        "div.pair",
+        {},
+        h("div.field", {}, h("span", {}, "Length"), h("div.length", {}, length, unit)),
+        labelled("Order", order),
+      ),
       h(
         "details",
         {},
@@ -111,7 +157,12 @@ export function mountPlaylist() {
           "div.stack",
           {},
           avoided.element,
-          h("div.pair", {}, labelled("Most per artist", perArtist), labelled("Most per album", perAlbum)),
+          h(
+            "div.pair",
+            {},
+            labelled("Most per artist", perArtist),
+            labelled("Most per album", perAlbum),
+          ),
           labelled("Only tracks where", filter),
         ),
       ),

@@ -1,7 +1,19 @@
 // The review view: a field's queue, the answers given, and learning as they come.
 
 import { get, pause, turns } from "./api.js";
-import { $, button, fill, h, hint, key, labelled, message, notice, options, showDialog } from "./dom.js";
+import {
+  $,
+  button,
+  fill,
+  h,
+  hint,
+  key,
+  labelled,
+  message,
+  notice,
+  options,
+  showDialog,
+} from "./dom.js";
 import { capital, count } from "./format.js";
 import { giveLabels, inSteadyOrder } from "./labels.js";
 import { play } from "./player.js";
@@ -9,7 +21,12 @@ import { reviewCard } from "./review_card.js";
 import { reviewReport } from "./review_report.js";
 import { on, state } from "./state.js";
 
-const KINDS = [["", "All"], ["suggestion", "Suggestions"], ["doubt", "Doubtful"], ["worth", "Worth labelling"]];
+const KINDS = [
+  ["", "All"],
+  ["suggestion", "Suggestions"],
+  ["doubt", "Doubtful"],
+  ["worth", "Worth labelling"],
+];
 const stage = h("div.stage", { tabIndex: -1 });
 const report = h("aside.report", { "aria-label": "What Timbrel has learned" });
 const tally = h("p.hint", { role: "status" });
@@ -26,7 +43,9 @@ let busy = false;
 
 function waiting() {
   const passed = new Set(steps.map((step) => step.question.id));
-  return (review?.queue ?? []).filter((asked) => !passed.has(asked.id) && (!kind || asked.kind === kind));
+  return (review?.queue ?? []).filter(
+    (asked) => !passed.has(asked.id) && (!kind || asked.kind === kind),
+  );
 }
 
 /** Fetches the queue and the report, and again until the learning has caught up. */
@@ -53,7 +72,13 @@ function nothingToAsk() {
   }
   return notice(
     "Nothing left to review",
-    h("p", {}, review.reason ? message(review.reason) : "Try another field, or start one of your own: energy, season, dinner party."),
+    h(
+      "p",
+      {},
+      review.reason
+        ? message(review.reason)
+        : "Try another field, or start one of your own: energy, season, dinner party.",
+    ),
     h(
       "div.actions",
       {},
@@ -71,7 +96,11 @@ async function show(asked) {
   if (!asked) return fill(stage, nothingToAsk());
   const track = await get(`tracks/${asked.id}`);
   if (!isLatest()) return;
-  const card = reviewCard(field, asked, track, { answer, skip, undo: steps.length ? undo : null });
+  const card = reviewCard(field, asked, track, {
+    answer: (labels) => answer(asked, labels),
+    skip: () => skip(asked),
+    undo: steps.length ? undo : null,
+  });
   if (stage.contains(document.activeElement)) stage.focus();
   fill(stage, card.element);
   cardKeys = card.keys;
@@ -90,27 +119,32 @@ async function step(work) {
   }
 }
 
-function answer(labels) {
+function answer(asked, labels) {
+  if (asked !== question) return; // a second click on a card that is on its way out
   return step(async () => {
-    const [asked, own] = [question, steps];
-    own.push({ question: asked, takeBack: await giveLabels(field, labels, [asked.id]) });
-    review = await get("review", { field });
-    inSteadyOrder(field, review.labels); // a new label gets its key on the very next card
+    steps.push({ question: asked, takeBack: await giveLabels(field, labels, [asked.id]) });
+    if (labels.some((label) => !inSteadyOrder(field).includes(label))) {
+      review = await get("review", { field });
+      inSteadyOrder(field, review.labels); // a new label gets its key on the very next card
+    }
     return following(asked);
   });
 }
 
-function skip() {
+function skip(asked) {
+  if (asked !== question) return;
   return step(() => {
-    steps.push({ question });
-    return following(question);
+    steps.push({ question: asked });
+    return following(asked);
   });
 }
 
 /** The kinds take turns, even though the queue starts anew each time that the field is learned. */
 function following(asked) {
   const names = KINDS.slice(1).map(([name]) => name);
-  const wanted = [1, 2, 3].map((ahead) => names[(names.indexOf(asked.kind) + ahead) % names.length]);
+  const wanted = [1, 2, 3].map(
+    (ahead) => names[(names.indexOf(asked.kind) + ahead) % names.length],
+  );
   const left = waiting();
   return wanted.map((name) => left.find((other) => other.kind === name)).find(Boolean);
 }
@@ -133,12 +167,20 @@ function open(name) {
 }
 
 function listFields() {
-  fill(fields, options([...new Set([...state.library.fields, field])].map((name) => [name, capital(name)])));
+  fill(
+    fields,
+    options([...new Set([...state.library.fields, field])].map((name) => [name, capital(name)])),
+  );
   fields.value = field;
 }
 
 function newField() {
-  const name = h("input", { required: true, maxLength: 200, pattern: ".*\\S.*", placeholder: "energy" });
+  const name = h("input", {
+    required: true,
+    maxLength: 200,
+    pattern: ".*\\S.*",
+    placeholder: "energy",
+  });
   function onsubmit(event) {
     event.preventDefault();
     dialog.close();
@@ -146,7 +188,9 @@ function newField() {
   }
   const dialog = showDialog(
     "A field of your own",
-    hint("Anything that you can hear: energy, season, dinner party. Label a few tracks, and Timbrel suggests the rest."),
+    hint(
+      "Anything that you can hear: energy, season, dinner party. Label a few tracks, and Timbrel suggests the rest.",
+    ),
     h("form.stack", { onsubmit }, labelled("Name", name), h("button.primary", {}, "Start")),
   );
 }

@@ -10,7 +10,8 @@ const MOST_KEYS = 9;
 
 function reason({ kind, labels, suggested }, field) {
   const named = (some) => h("strong", {}, some.join(", "));
-  if (kind === "doubt") return ["Labelled ", named(labels), ", but it sounds more like ", named(suggested), "."];
+  if (kind === "doubt")
+    return ["Labelled ", named(labels), ", but it sounds more like ", named(suggested), "."];
   if (kind === "suggestion") return ["This sounds like ", named(suggested), "."];
   return suggested.length
     ? ["Perhaps ", named(suggested), ". Your word on this one would teach the most."]
@@ -31,7 +32,11 @@ export function reviewCard(field, question, track, actions) {
     const score = question.scores[label];
     const choice = h(
       "button.choice",
-      { "--share": score ?? 0, "--colour": colourOf(field, label), onclick: (event) => choice.choose(event) },
+      {
+        "--share": score ?? 0,
+        "--colour": colourOf(field, label),
+        onclick: (event) => choice.choose(event),
+      },
       at < keyed.length && key(`${at + 1}`),
       swatch(colourOf(field, label)),
       h("bdi", {}, label),
@@ -57,7 +62,12 @@ export function reviewCard(field, question, track, actions) {
     event.preventDefault();
     if (splitLabels(typed.value).length) actions.answer(splitLabels(typed.value));
   }
-  const accepting = button(".primary", accept, h("span", {}, `Accept ${proposal().join(", ")}`), key("Enter"));
+  const accepting = button(
+    ".primary",
+    accept,
+    h("span", {}, `Accept ${proposal().join(", ")}`),
+    key("Enter"),
+  );
   accepting.hidden = !proposal().length;
   const undoing = button(".quiet", actions.undo, "Undo", key("U"));
   undoing.disabled = !actions.undo;
@@ -69,16 +79,30 @@ export function reviewCard(field, question, track, actions) {
       "header",
       {},
       sleeve(track),
-      h("div", {}, h(`p.kind.${question.kind}`, {}, KINDS[question.kind]), h("h2", {}, track.name), h("p", {}, artistOf(track)), track.album && hint(track.album)),
+      h(
+        "div",
+        {},
+        h(`p.kind.${question.kind}`, {}, KINDS[question.kind]),
+        h("h2", {}, track.name),
+        h("p", {}, artistOf(track)),
+        track.album && hint(track.album),
+      ),
     ),
     h("p.reason", {}, reason(question, field)),
     h("div.choices", {}, choices),
-    h("form.typed", { onsubmit }, typed, key("T"), h("datalist", { id: "review-labels" }, options(known.slice(0, 200).map((x) => [x])))),
+    h(
+      "form.typed",
+      { onsubmit },
+      typed,
+      key("T"),
+      h("datalist", { id: "review-labels" }, options(known.slice(0, 200).map((x) => [x]))),
+    ),
     h(
       "div.actions",
       {},
       accepting,
-      question.labels.length > 0 && button("", keep, h("span", {}, `Keep ${question.labels.join(", ")}`), key("K")),
+      question.labels.length > 0 &&
+        button("", keep, h("span", {}, `Keep ${question.labels.join(", ")}`), key("K")),
       button("", actions.skip, "Skip", key("S")),
       undoing,
     ),

@@ -11,13 +11,19 @@ function change(field, accuracy) {
   if (!firstAccuracy.has(field)) firstAccuracy.set(field, accuracy);
   const points = (100 * (accuracy - firstAccuracy.get(field))).toFixed(1);
   if (Number(points) === 0) return null;
-  return h(`span.change.${points > 0 ? "up" : "down"}`, {}, `${points > 0 ? "+" : ""}${points} since you began`);
+  return h(
+    `span.change.${points > 0 ? "up" : "down"}`,
+    {},
+    `${points > 0 ? "+" : ""}${points} since you began`,
+  );
 }
 
 function notYet({ labels, reason, learning }) {
   if (learning && !reason) return hint("Listening to your labels…");
   if (labels.filter(([, tracks]) => tracks > 1).length > 1) return hint(message(reason ?? ""));
-  return hint("Timbrel starts to learn once two labels have two tracks each, by more than one artist.");
+  return hint(
+    "Timbrel starts to learn once two labels have two tracks each, by more than one artist.",
+  );
 }
 
 export function reviewReport(review) {
@@ -26,11 +32,21 @@ export function reviewReport(review) {
   if (!report) return section(["Accuracy", status], notYet(review));
   const [low, high] = report.interval.map(percent);
   const confusion = ({ label, taken_for, tracks }) =>
-    h("li", {}, h("span", {}, h("bdi", {}, label), h("i", {}, " taken for "), h("bdi", {}, taken_for)), `${tracks}`);
+    h(
+      "li",
+      {},
+      h("span", {}, h("bdi", {}, label), h("i", {}, " taken for "), h("bdi", {}, taken_for)),
+      `${tracks}`,
+    );
   return [
     section(
       ["Accuracy", status],
-      h("p.accuracy", {}, h("strong", {}, percent(report.accuracy)), change(field, report.accuracy)),
+      h(
+        "p.accuracy",
+        {},
+        h("strong", {}, percent(report.accuracy)),
+        change(field, report.accuracy),
+      ),
       hint(
         `On ${report.grouped_by}s it has not heard, from ${count(report.tracks, "labelled track")} `,
         `(likely ${low} to ${high}). Always naming the commonest label gets ${percent(report.baseline)}.`,
@@ -38,8 +54,15 @@ export function reviewReport(review) {
     ),
     section(
       "Recognised",
-      report.labels.slice(0, LABELS_SHOWN).map(({ label, recall }) => bar(label, recall, colourOf(field, label), percent(recall))),
+      report.labels
+        .slice(0, LABELS_SHOWN)
+        .map(({ label, recall }) => bar(label, recall, colourOf(field, label), percent(recall))),
     ),
-    section("Confusions", report.confusions.length ? h("ul.confusions", {}, report.confusions.map(confusion)) : hint("None.")),
+    section(
+      "Confusions",
+      report.confusions.length
+        ? h("ul.confusions", {}, report.confusions.map(confusion))
+        : hint("None."),
+    ),
   ];
 }

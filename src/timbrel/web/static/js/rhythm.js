@@ -2,7 +2,13 @@
 
 import { h, hint } from "./dom.js";
 
-const RAMP = [[16, 28, 38], [28, 74, 92], [52, 138, 130], [226, 178, 88], [255, 244, 214]];
+const RAMP = [
+  [16, 28, 38],
+  [28, 74, 92],
+  [52, 138, 130],
+  [226, 178, 88],
+  [255, 244, 214],
+];
 const TICKS = [60, 120, 240, 360, 480];
 
 export function rhythmFigure({ bpm, bands }) {
@@ -15,9 +21,16 @@ export function rhythmFigure({ bpm, bands }) {
     const mixed = RAMP[below].map((low, c) => low + (level - below) * (RAMP[below + 1][c] - low));
     image.data.set([...mixed, 255], 4 * at);
   });
-  const canvas = h("canvas", { width: image.width, height: image.height, role: "img", "aria-label": "Rhythm Pattern" });
+  const canvas = h("canvas", {
+    width: image.width,
+    height: image.height,
+    role: "img",
+    "aria-label": "Rhythm Pattern",
+  });
   canvas.getContext("2d").putImageData(image, 0, 0);
-  const ticks = TICKS.map((tick) => h("span", { "--share": (tick / bpm[0] - 0.5) / bpm.length }, `${tick}`));
+  const ticks = TICKS.map((tick) =>
+    h("span", { "--share": (tick / bpm[0] - 0.5) / bpm.length }, `${tick}`),
+  );
   return h(
     "figure.rhythm",
     {},

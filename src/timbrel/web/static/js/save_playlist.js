@@ -7,8 +7,22 @@ import { state } from "./state.js";
 
 export function savePlaylist(ids, suggestedName) {
   const name = h("input", { value: suggestedName, required: true });
-  const format = h("select", {}, options([["m3u8", "M3U8"], ["xspf", "XSPF"]]));
-  const paths = h("select", {}, options([["absolute", "Absolute"], ["relative", "Relative"]]));
+  const format = h(
+    "select",
+    {},
+    options([
+      ["m3u8", "M3U8"],
+      ["xspf", "XSPF"],
+    ]),
+  );
+  const paths = h(
+    "select",
+    {},
+    options([
+      ["absolute", "Absolute"],
+      ["relative", "Relative"],
+    ]),
+  );
   const folder = h("input", { value: state.library.folders[0] ?? "" });
   const folderField = labelled("The folder that you will keep it in", folder);
   const problem = h("p.problem", { role: "alert" });
@@ -17,8 +31,13 @@ export function savePlaylist(ids, suggestedName) {
 
   async function download() {
     const relative_to = folderField.hidden ? null : folder.value;
-    const file = await (await send("playlist/file", { ids, format: format.value, relative_to })).blob();
-    const link = h("a", { href: URL.createObjectURL(file), download: `${name.value}.${format.value}` });
+    const file = await (
+      await send("playlist/file", { ids, format: format.value, relative_to })
+    ).blob();
+    const link = h("a", {
+      href: URL.createObjectURL(file),
+      download: `${name.value}.${format.value}`,
+    });
     link.click();
     setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
     dialog.close();

@@ -7,7 +7,12 @@ import { trackNames } from "./track_list.js";
 let boxes = 0;
 
 export function searchBox(label, onpick, placeholder = label) {
-  const list = h("ul.results", { id: `results-${++boxes}`, role: "listbox", "aria-label": label, hidden: true });
+  const list = h("ul.results", {
+    id: `results-${++boxes}`,
+    role: "listbox",
+    "aria-label": label,
+    hidden: true,
+  });
   const input = h("input", {
     type: "search",
     placeholder,
@@ -31,9 +36,18 @@ export function searchBox(label, onpick, placeholder = label) {
     if (!isLatest()) return;
     found = tracks;
     const rows = found.map((track, at) =>
-      h("li", { id: `${list.id}-${at}`, role: "option", onclick: () => pick(track) }, trackNames(track)),
+      h(
+        "li",
+        { id: `${list.id}-${at}`, role: "option", onclick: () => pick(track) },
+        trackNames(track),
+      ),
     );
-    fill(list, rows.length ? rows : h("li.hint", {}, "Nothing matches. Try fewer words from a title, artist or album."));
+    fill(
+      list,
+      rows.length
+        ? rows
+        : h("li.hint", {}, "Nothing matches. Try fewer words from a title, artist or album."),
+    );
     list.hidden = false;
     input.ariaExpanded = true;
     activate(0);

@@ -8,14 +8,24 @@ export const trackNames = (track) =>
   h("span.names", {}, h("strong", {}, track.name), h("span", {}, artistOf(track)));
 
 function tempoAndKey({ bpm, camelot }) {
-  return h("span.estimates", {}, h("span", {}, bpm && `${Math.round(bpm)} BPM`), h("span", {}, camelot));
+  return h(
+    "span.estimates",
+    {},
+    h("span", {}, bpm && `${Math.round(bpm)} BPM`),
+    h("span", {}, camelot),
+  );
 }
 
 /** `extra` gives a control to put at the end of a track's row. */
 export function trackList(tracks, onpick, extra = () => null) {
   const rows = tracks.map((track) => {
     const current = { "data-track": track.id, "aria-current": track.id === state.playing?.id };
-    const main = h("button.row", { onclick: () => onpick(track) }, trackNames(track), tempoAndKey(track));
+    const main = h(
+      "button.row",
+      { onclick: () => onpick(track) },
+      trackNames(track),
+      tempoAndKey(track),
+    );
     return h("li", current, main, extra(track));
   });
   return h("ol.tracks", {}, rows);

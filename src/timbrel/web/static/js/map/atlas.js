@@ -9,6 +9,7 @@ export class Atlas {
     Object.assign(this, { width, height, ids, coast, palettes });
     this.x = Float32Array.from(x, (value) => value / steps);
     this.y = Float32Array.from(y, (value) => value / steps);
+    this.bounds = this.boundsOf(ids.keys());
     this.levels = levels.map((rings) => smoothPath(rings, steps));
     this.relief = reliefImage(atob(shade), width, height);
     this.spacing = Math.sqrt((width * height) / 2 / ids.length); // between neighbouring tracks
@@ -27,6 +28,15 @@ export class Atlas {
 
   rowsOf(tracks) {
     return tracks.map((track) => this.rowOf(track.id)).filter((row) => row >= 0);
+  }
+
+  boundsOf(rows) {
+    const box = { left: Infinity, right: -Infinity, top: Infinity, bottom: -Infinity };
+    for (const row of rows) {
+      [box.left, box.right] = [Math.min(box.left, this.x[row]), Math.max(box.right, this.x[row])];
+      [box.top, box.bottom] = [Math.min(box.top, this.y[row]), Math.max(box.bottom, this.y[row])];
+    }
+    return box;
   }
 
   /** Paints on a context whose units are cells, of which one is `scale` pixels wide. */
@@ -57,7 +67,8 @@ export class Atlas {
   }
 }
 
-export const blankCanvas = (width, height) => Object.assign(document.createElement("canvas"), { width, height });
+export const blankCanvas = (width, height) =>
+  Object.assign(document.createElement("canvas"), { width, height });
 
 /** Curves through the middles of each ring's sides, which stay round at any zoom. */
 function smoothPath(rings, steps) {
@@ -77,7 +88,10 @@ function smoothPath(rings, steps) {
 
 function reliefImage(bytes, width, height) {
   const image = new ImageData(width, height);
-  const [lit, shadowed] = [[255, 252, 235], [24, 40, 52]];
+  const [lit, shadowed] = [
+    [255, 252, 235],
+    [24, 40, 52],
+  ];
   for (let at = 0; at < bytes.length; at++) {
     const facing = (bytes.charCodeAt(at) << 24) >> 24;
     if (!facing) continue;

@@ -47,7 +47,11 @@ export class Camera {
     this.showsAll = false;
     const [fixedX, fixedY] = this.toCells(x, y);
     const scale = this.#allowed(this.scale * factor);
-    this.#lookAt(fixedX + (this.width / 2 - x - dx) / scale, fixedY + (this.height / 2 - y - dy) / scale, scale);
+    this.#lookAt(
+      fixedX + (this.width / 2 - x - dx) / scale,
+      fixedY + (this.height / 2 - y - dy) / scale,
+      scale,
+    );
   }
 
   flyTo(x, y, wanted, { instantly = calm.matches } = {}) {
@@ -71,19 +75,19 @@ export class Camera {
   /** Carries on after a flick at a speed in pixels a millisecond. */
   glide(vx, vy) {
     const coast = 130 / this.scale;
-    if (!calm.matches) this.flyTo(this.middle[0] - vx * coast, this.middle[1] - vy * coast, this.scale);
+    if (!calm.matches)
+      this.flyTo(this.middle[0] - vx * coast, this.middle[1] - vy * coast, this.scale);
+  }
+
+  /** Flies to a box with a margin in cells round it. */
+  show({ left, right, top, bottom }, margin, options) {
+    const [width, height] = [right - left + 2 * margin, bottom - top + 2 * margin];
+    const scale = Math.min(this.width / width, this.height / height);
+    this.flyTo((left + right) / 2, (top + bottom) / 2, scale, options);
   }
 
   showAll(options) {
-    this.flyTo(this.atlas.width / 2, this.atlas.height / 2, 1.04 * this.widest, options);
+    this.show(this.atlas.bounds, Math.max(32, this.atlas.spacing), options);
     this.showsAll = true;
-  }
-
-  showRows(rows) {
-    const range = (values) => [Math.min(...values), Math.max(...values)];
-    const [[left, right], [top, bottom]] = [this.atlas.x, this.atlas.y].map((axis) => range(rows.map((row) => axis[row])));
-    const room = 6 * this.atlas.spacing;
-    const scale = 0.8 * Math.min(this.width / (right - left + room), this.height / (bottom - top + room));
-    this.flyTo((left + right) / 2, (top + bottom) / 2, Math.max(scale, this.widest));
   }
 }

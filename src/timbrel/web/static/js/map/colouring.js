@@ -12,7 +12,12 @@ const TEMPO_HUES = [275, 245, 200, 150, 85, 45, 10];
 
 const chooser = h("select", { "aria-label": "Colour by", onchange: () => recolour() });
 const entriesBox = h("div.entries");
-export const legend = h("div.legend", {}, h("label", {}, h("span", {}, "Colour by"), chooser), entriesBox);
+export const legend = h(
+  "div.legend",
+  {},
+  h("label", {}, h("span", {}, "Colour by"), chooser),
+  entriesBox,
+);
 
 /** `colourOfRow` gives null for a track that the legend has turned off. */
 export const colouring = { colourOfRow: () => null, islands: [] };
@@ -29,15 +34,29 @@ function byLabel(field, { labels, sets, codes }) {
   sets.forEach((own, code) => own.forEach((label) => holding.get(label).push(code)));
   const entries = inSteadyOrder(field, labels)
     .filter((label) => tracks.has(label))
-    .map((name) => ({ name, tracks: tracks.get(name), colour: () => colourOf(field, name), codes: holding.get(name) }));
+    .map((name) => ({
+      name,
+      tracks: tracks.get(name),
+      colour: () => colourOf(field, name),
+      codes: holding.get(name),
+    }));
   const none = sets.findIndex((own) => !own.length);
-  const bare = { name: "No label", tracks: codes.filter((code) => code === none).length, codes: [none] };
+  const bare = {
+    name: "No label",
+    tracks: codes.filter((code) => code === none).length,
+    codes: [none],
+  };
   const note = !entries.length && `No track has a ${field} yet. Give some in Review.`;
   return { codes, entries, bare: none >= 0 && bare, note };
 }
 
 function byClass(codes, classes) {
-  const entries = classes.map(([name, angle], code) => ({ name, tracks: 0, colour: hue(angle), codes: [code] }));
+  const entries = classes.map(([name, angle], code) => ({
+    name,
+    tracks: 0,
+    colour: hue(angle),
+    codes: [code],
+  }));
   for (const code of codes) if (code >= 0) entries[code].tracks++;
   return { codes, entries: entries.filter((entry) => entry.tracks) };
 }
@@ -47,16 +66,31 @@ function byTempo({ bpm }) {
     const [low, high] = [TEMPO_EDGES[at - 1], TEMPO_EDGES[at]];
     return low && high ? `${low} to ${high}` : low ? `${low} BPM and up` : `Under ${high} BPM`;
   });
-  const codes = bpm.map((value) => (value ? TEMPO_EDGES.findLastIndex((edge) => edge <= value) + 1 : -1));
-  return byClass(codes, names.map((name, at) => [name, TEMPO_HUES[at]]));
+  const codes = bpm.map((value) =>
+    value ? TEMPO_EDGES.findLastIndex((edge) => edge <= value) + 1 : -1,
+  );
+  return byClass(
+    codes,
+    names.map((name, at) => [name, TEMPO_HUES[at]]),
+  );
 }
 
 /** A hue for each hour of the Camelot wheel, so that keys which mix look alike. */
 function byKey({ key, keys }) {
   const hours = keys.map(({ camelot }) => parseInt(camelot) - 1);
-  const name = (hour) => keys.filter((_, at) => hours[at] === hour).map((found) => found.name).join(" / ");
-  const classes = Array.from({ length: 12 }, (_, hour) => [`${hour + 1} · ${name(hour)}`, 30 * hour]);
-  return byClass(key.map((index) => hours[index] ?? -1), classes);
+  const name = (hour) =>
+    keys
+      .filter((_, at) => hours[at] === hour)
+      .map((found) => found.name)
+      .join(" / ");
+  const classes = Array.from({ length: 12 }, (_, hour) => [
+    `${hour + 1} · ${name(hour)}`,
+    30 * hour,
+  ]);
+  return byClass(
+    key.map((index) => hours[index] ?? -1),
+    classes,
+  );
 }
 
 function paint() {
@@ -76,8 +110,18 @@ function paint() {
       alone = entry === chosen ? null : entry.name;
       paint();
     }
-    const about = { onclick, title: `Show only these ${count(entry.tracks, "track")}`, "aria-pressed": entry === chosen };
-    return h("button", about, swatch(colourOfEntry(entry)), h("bdi", {}, entry.name), h("span.value", {}, entry.tracks.toLocaleString("en")));
+    const about = {
+      onclick,
+      title: `Show only these ${count(entry.tracks, "track")}`,
+      "aria-pressed": entry === chosen,
+    };
+    return h(
+      "button",
+      about,
+      swatch(colourOfEntry(entry)),
+      h("bdi", {}, entry.name),
+      h("span.value", {}, entry.tracks.toLocaleString("en")),
+    );
   };
   fill(entriesBox, listed.map(row), scheme.note && hint(scheme.note));
   entriesBox.children[focused]?.focus();
@@ -90,17 +134,25 @@ export async function recolour() {
   const isLatest = turn();
   const estimate = { tempo: byTempo, key: byKey }[chooser.value];
   if (!estimate) namingField = chooser.value.slice("field ".length);
-  const [labels, estimates] = await Promise.all([get("map/labels", { field: namingField }), estimate && get("map/estimates")]);
+  const [labels, estimates] = await Promise.all([
+    get("map/labels", { field: namingField }),
+    estimate && get("map/estimates"),
+  ]);
   if (!isLatest()) return;
-  const { ids } = state.atlas;
-  if (labels.ids.length !== ids.length || labels.ids.some((id, row) => id !== ids[row])) return announce("outdated");
   scheme = estimate ? estimate(estimates) : byLabel(namingField, labels);
+  // By id, since a scan may have added tracks since the map was loaded.
+  const codes = new Map((estimates ?? labels).ids.map((id, at) => [id, scheme.codes[at]]));
+  scheme.codes = state.atlas.ids.map((id) => codes.get(id));
   colouring.islands = labels.islands;
   paint();
 }
 
 on("library", ({ fields }) => {
-  const choices = [...fields.map((name) => [`field ${name}`, capital(name)]), ["tempo", "Tempo"], ["key", "Key"]];
+  const choices = [
+    ...fields.map((name) => [`field ${name}`, capital(name)]),
+    ["tempo", "Tempo"],
+    ["key", "Key"],
+  ];
   const kept = choices.find(([value]) => value === chooser.value) ?? choices[0];
   fill(chooser, options(choices)).value = kept[0];
 });

@@ -15,7 +15,11 @@ export function listen(canvas, camera, handlers) {
 
   function grip() {
     const [a, b = a] = fingers.values();
-    return { x: (a[0] + b[0]) / 2, y: (a[1] + b[1]) / 2, span: Math.hypot(a[0] - b[0], a[1] - b[1]) || 1 };
+    return {
+      x: (a[0] + b[0]) / 2,
+      y: (a[1] + b[1]) / 2,
+      span: Math.hypot(a[0] - b[0], a[1] - b[1]) || 1,
+    };
   }
 
   function dropLasso() {
@@ -56,7 +60,8 @@ export function listen(canvas, camera, handlers) {
     if (!fingers.delete(event.pointerId) || fingers.size) return;
     if (travelled < TAP_PIXELS) handlers.tap(pointOf(event), event);
     else if (lasso) handlers.lasso(lasso, true);
-    else if (travelled < Infinity && event.timeStamp - lastMoved < FLICK_MILLISECONDS) camera.glide(...speed);
+    else if (travelled < Infinity && event.timeStamp - lastMoved < FLICK_MILLISECONDS)
+      camera.glide(...speed);
     dropLasso();
   };
 

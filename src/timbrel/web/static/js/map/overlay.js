@@ -62,7 +62,12 @@ export class Overlay {
 
   #bow([fromX, fromY], [x, y]) {
     this.context.moveTo(fromX, fromY);
-    this.context.quadraticCurveTo((fromX + x) / 2 + 0.15 * (y - fromY), (fromY + y) / 2 - 0.15 * (x - fromX), x, y);
+    this.context.quadraticCurveTo(
+      (fromX + x) / 2 + 0.15 * (y - fromY),
+      (fromY + y) / 2 - 0.15 * (x - fromX),
+      x,
+      y,
+    );
   }
 
   #link(from, to, radius) {
@@ -80,7 +85,11 @@ export class Overlay {
     points.slice(1).forEach((point, at) => this.#bow(points[at], point));
     this.#stroke(palette.halo, 5);
     this.#stroke(palette.ink, 2);
-    Object.assign(context, { font: `600 10px ${style.getPropertyValue("--sans")}`, textAlign: "center", textBaseline: "middle" });
+    Object.assign(context, {
+      font: `600 10px ${style.getPropertyValue("--sans")}`,
+      textAlign: "center",
+      textBaseline: "middle",
+    });
     points.forEach(([x, y], at) => {
       if (!this.#claim(x - 8, y - 8, 16, 16)) return;
       this.#circle([x, y], 9.5);
@@ -94,7 +103,11 @@ export class Overlay {
 
   /** Takes a box of the screen for one thing, unless another has part of it. */
   #claim(x, y, width, height, always = false) {
-    const isFree = always || !this.taken.some((box) => x < box.right && x + width > box.x && y < box.bottom && y + height > box.y);
+    const isFree =
+      always ||
+      !this.taken.some(
+        (box) => x < box.right && x + width > box.x && y < box.bottom && y + height > box.y,
+      );
     if (isFree) this.taken.push({ x, y, right: x + width, bottom: y + height });
     return isFree;
   }
@@ -106,7 +119,12 @@ export class Overlay {
 
   #write(text, font, x, y) {
     const { context, palette } = this;
-    Object.assign(context, { font, strokeStyle: `${palette.halo}e0`, lineWidth: 4, fillStyle: palette.ink });
+    Object.assign(context, {
+      font,
+      strokeStyle: `${palette.halo}e0`,
+      lineWidth: 4,
+      fillStyle: palette.ink,
+    });
     context.strokeText(text, x, y);
     context.fillText(text, x, y);
   }
@@ -118,13 +136,18 @@ export class Overlay {
     for (const island of colouring.islands) {
       const weight = Math.sqrt(island.tracks / colouring.islands[0].tracks);
       const size = Math.round(Math.min(24, (8 + 7 * weight) * camera.scale ** 0.35 + 2));
-      if (size < 11) continue;
+      if (size < 12) continue;
       const [name, nameFont] = [cut(island.name), `700 ${size}px ${serif}`];
-      const [note, noteFont] = [size > 13 ? cut(island.note) : "", `italic ${Math.max(12, Math.round(0.66 * size))}px ${serif}`];
-      const width = Math.max(this.#width(name, nameFont), this.#width(note, noteFont)) + 16;
+      const [note, noteFont] = [
+        size > 13 ? cut(island.note) : "",
+        `italic ${Math.max(12, Math.round(0.66 * size))}px ${serif}`,
+      ];
+      const width = Math.max(this.#width(name, nameFont), this.#width(note, noteFont)) + 28;
       const [x, middle] = camera.toScreen(island.x, island.y);
       const height = (note ? 2.2 : 1.4) * size;
-      const y = [0, -1, 1].map((shift) => middle + shift * height).find((at) => this.#claim(x - width / 2, at - size, width, height));
+      const y = [0, -0.5, 0.5]
+        .map((shift) => middle + shift * height)
+        .find((at) => this.#claim(x - width / 2, at - size, width, height));
       if (y === undefined) continue;
       if (note) this.#write(note, noteFont, x, y + 0.6 * size);
       this.#write(name, nameFont, x, y - 0.35 * size);
@@ -134,10 +157,16 @@ export class Overlay {
   #titles(radius) {
     const font = `500 11.5px ${style.getPropertyValue("--sans")}`;
     this.context.textAlign = "left";
+    for (const row of this.titles.keys()) {
+      const [x, y] = this.#at(row);
+      this.#claim(x - radius, y - radius / 2, 2 * radius, radius, true);
+    }
     for (const [row, title] of this.titles) {
       const [x, y] = this.#at(row);
       const width = this.#width(cut(title), font);
-      const left = [x + radius + 4, x - radius - 4 - width, x + radius + 12].find((at) => this.#claim(at, y - 8, width, 16));
+      const left = [x + radius + 4, x - radius - 4 - width, x + radius + 12].find((at) =>
+        this.#claim(at, y - 8, width, 16),
+      );
       if (left !== undefined) this.#write(cut(title), font, left, y);
     }
   }

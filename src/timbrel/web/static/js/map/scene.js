@@ -17,7 +17,10 @@ export class Scene {
     const { atlas, theme } = state;
     const { scale, left, top, width, height } = camera;
     this.view = { scale, left, top, width, height };
-    Object.assign(this.image, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+    Object.assign(this.image, {
+      width: width * devicePixelRatio,
+      height: height * devicePixelRatio,
+    });
     const context = this.image.getContext("2d");
     context.scale(devicePixelRatio, devicePixelRatio);
     context.fillStyle = atlas.palettes[theme].ground[0];
@@ -32,7 +35,10 @@ export class Scene {
 
   #choose(camera) {
     const { x, y, spacing } = state.atlas;
-    const [[left, top], [right, bottom]] = [camera.toCells(0, 0), camera.toCells(camera.width, camera.height)];
+    const [[left, top], [right, bottom]] = [
+      camera.toCells(0, 0),
+      camera.toCells(camera.width, camera.height),
+    ];
     this.inView = [];
     for (let row = 0; row < x.length; row++) {
       const isInside = x[row] > left && x[row] < right && y[row] > top && y[row] < bottom;
@@ -65,10 +71,21 @@ export class Scene {
     const { scale, left, top, width, height } = this.view;
     const ratio = camera.scale / scale;
     const [x, y] = [camera.left - ratio * left, camera.top - ratio * top];
-    if (x > 0.5 || y > 0.5 || x + ratio * width < camera.width - 0.5 || y + ratio * height < camera.height - 0.5) {
+    if (
+      x > 0.5 ||
+      y > 0.5 ||
+      x + ratio * width < camera.width - 0.5 ||
+      y + ratio * height < camera.height - 0.5
+    ) {
       context.fillStyle = atlas.palettes[theme].ground[0];
       context.fillRect(0, 0, camera.width, camera.height);
-      context.drawImage(atlas.overview(theme), camera.left, camera.top, camera.scale * atlas.width, camera.scale * atlas.height);
+      context.drawImage(
+        atlas.overview(theme),
+        camera.left,
+        camera.top,
+        camera.scale * atlas.width,
+        camera.scale * atlas.height,
+      );
     }
     context.drawImage(this.image, x, y, ratio * width, ratio * height);
   }

@@ -17,7 +17,11 @@ function paint(canvas) {
   context.fillRect(0, 0, PIXELS, PIXELS);
   const [left, top] = [PIXELS / 2 - scale * atlas.x[row], PIXELS / 2 - scale * atlas.y[row]];
   context.drawImage(atlas.overview(theme), left, top, scale * atlas.width, scale * atlas.height);
-  for (const [radius, colour] of [[40, `${labels[0]}38`], [19, halo], [13, labels[0]]]) {
+  for (const [radius, colour] of [
+    [40, `${labels[0]}38`],
+    [19, halo],
+    [13, labels[0]],
+  ]) {
     context.beginPath();
     context.arc(PIXELS / 2, PIXELS / 2, radius, 0, 2 * Math.PI);
     context.fillStyle = colour;
@@ -26,7 +30,12 @@ function paint(canvas) {
 }
 
 export function sleeve(track) {
-  const canvas = h("canvas.sleeve", { width: PIXELS, height: PIXELS, "data-id": track?.id, "aria-hidden": true });
+  const canvas = h("canvas.sleeve", {
+    width: PIXELS,
+    height: PIXELS,
+    "data-id": track?.id,
+    "aria-hidden": true,
+  });
   paint(canvas);
   return canvas;
 }

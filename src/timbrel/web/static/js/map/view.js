@@ -13,14 +13,16 @@ import { Overlay } from "./overlay.js";
 import { Scene } from "./scene.js";
 
 const REST_MILLISECONDS = 110;
-const PIXELS_A_TITLE = 8000;
+const PIXELS_A_TITLE = 6000;
 const canvas = $("#map canvas");
 const context = canvas.getContext("2d");
-const camera = new Camera(moved);
+export const camera = new Camera(moved);
 const scene = new Scene();
 const overlay = new Overlay(context, camera);
 const tip = h("div.tip", { hidden: true });
-const lassoButton = iconButton("lasso", "Select a region", () => setLasso(lassoButton.ariaPressed !== "true"));
+const lassoButton = iconButton("lasso", "Select a region", () =>
+  setLasso(lassoButton.ariaPressed !== "true"),
+);
 const [titlesTurn, hoverTurn] = [turns(), turns()];
 let [frame, restTimer, coloursAreStale] = [0, 0, false];
 
@@ -51,8 +53,12 @@ async function repaint() {
   scene.paint(camera);
   draw();
   const [isLatest, rows] = [titlesTurn(), scene.inView];
-  const isClose = camera.scale > 1.5 * camera.widest && rows.length * PIXELS_A_TITLE < camera.width * camera.height;
-  const tracks = isClose ? await post("tracks", { ids: rows.map((row) => state.atlas.ids[row]) }) : [];
+  const isClose =
+    camera.scale > 1.5 * camera.widest &&
+    rows.length * PIXELS_A_TITLE < camera.width * camera.height;
+  const tracks = isClose
+    ? await post("tracks", { ids: rows.map((row) => state.atlas.ids[row]) })
+    : [];
   if (!isLatest()) return;
   overlay.titles = new Map(tracks.map((track, at) => [rows[at], track.name]));
   draw();
@@ -75,7 +81,8 @@ function reveal(track, scale = camera.scale) {
   for (const row of atlas.rowsOf([track])) {
     const [x, y] = camera.toScreen(atlas.x[row], atlas.y[row]);
     const isHidden = Math.min(x, y, camera.width - x, camera.height - y) < 40;
-    if (scale > camera.scale || (isHidden && !camera.showsAll)) camera.flyTo(atlas.x[row], atlas.y[row], scale);
+    if (scale > camera.scale || (isHidden && !camera.showsAll))
+      camera.flyTo(atlas.x[row], atlas.y[row], scale);
   }
 }
 
@@ -168,9 +175,8 @@ export function mountMap() {
   canvas.onfocus = canvas.onblur = draw;
   new ResizeObserver(resize).observe(canvas);
   on("colours", repaint);
-  on("outdated", loadMap);
   on("playing", draw);
-  on("reveal", (track) => reveal(track, Math.max(camera.scale, 45 / state.atlas.spacing)));
+  on("reveal", (track) => reveal(track, Math.max(camera.scale, 70 / state.atlas.spacing)));
   on("selection", () => {
     overlay.neighbours = [];
     moved();
@@ -182,7 +188,7 @@ export function mountMap() {
   on("route", (tracks) => {
     resize();
     const rows = state.atlas.rowsOf(tracks);
-    if (rows.length) camera.showRows(rows);
+    if (rows.length) camera.show(state.atlas.boundsOf(rows), 3 * state.atlas.spacing);
     draw();
   });
   on("labels", () => (state.view === "review" ? (coloursAreStale = true) : recolour()));
