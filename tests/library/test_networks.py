@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import pytest
 from synth import write
 from tiny_model import tone, write_model
@@ -79,12 +80,14 @@ def test_adding_again_changes_nothing(heard, model):
 def test_a_model_waits_until_every_track_has_it(library, model, tones, caplog):
     library.scan(tones, workers=0)
     plain = table(library)
+    library.map()
     library.add_model(model)
-    with caplog.at_level("INFO"):
-        library.scan(tones / "low", workers=0)
+    caplog.set_level("INFO")
+    library.scan(tones / "low", workers=0)
     assert "not used until every track has it" in caplog.text
     np.testing.assert_array_equal(table(library), plain)
     assert library.scan(workers=0).analysed == 3
+    assert "--afresh" in caplog.text
     assert table(library).shape == (6, plain.shape[1] + 8)
 
 
@@ -211,6 +214,13 @@ def test_a_file_that_is_cut_or_missing_is_named(library, model, name, cause):
         library.add_model(model)
     (model / name).unlink()
     with pytest.raises(TimbrelError, match=f"has no {name}"):
+        library.add_model(model)
+
+
+def test_weights_outside_the_file_are_refused(library, model, monkeypatch):
+    monkeypatch.chdir(model)
+    onnx.save(onnx.load("model.onnx"), "model.onnx", save_as_external_data=True, size_threshold=0)
+    with pytest.raises(TimbrelError, match="weights inside"):
         library.add_model(model)
 
 

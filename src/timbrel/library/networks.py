@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from timbrel.errors import InputError, TimbrelError
-from timbrel.library import filters, labels, suggestions, tracks
+from timbrel.library import derived, filters, labels, suggestions, tracks
 from timbrel.library.descriptions import described, layouts_holding
 from timbrel.library.recipe import Recipe, model_path
 from timbrel.library.records import PathLike
@@ -128,11 +128,14 @@ def _asked(store: Store, wanted: Sequence[object]) -> list[Network]:
 
 def take_up(store: Store) -> None:
     """After a scan: start using the networks that every track now has."""
-    if Recipe.of(store).waiting:
-        with store.files_lock():
-            _keep(store, Recipe.of(store).networks, new=set())
-    for name in Recipe.of(store).waiting:
-        log.info("%s is not used until every track has it: run `timbrel scan` alone.", name)
+    if not Recipe.of(store).waiting:
+        return
+    with store.files_lock():
+        _keep(store, Recipe.of(store).networks, new=set())
+    if waiting := ", ".join(sorted(Recipe.of(store).waiting)):
+        log.info("%s is not used until every track has it: run `timbrel scan` alone.", waiting)
+    elif derived.load(store, "map"):
+        log.info("To lay the map out anew with the model, run `timbrel map -o map.png --afresh`.")
 
 
 def _keep(store: Store, networks: tuple[Network, ...], *, new: set[str]) -> None:

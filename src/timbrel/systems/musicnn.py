@@ -48,7 +48,7 @@ MANIFEST = Manifest(
     log_gain=10000.0,
     level=0.2,  # it was trained on loud masters
     patch_frames=187,
-    embeddings=(Embedding("penultimate", 200, weight=0.6, similarity_weight=0.6),),
+    embeddings=(Embedding("penultimate", 200, weight=0.5, similarity_weight=0.5),),
     tag_output="tags",
     tags=tuple(_TAGS.split(";")),
     genres=tuple(_GENRES.split(";")),

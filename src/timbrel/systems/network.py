@@ -1,6 +1,7 @@
 """A pretrained ONNX network as a description. Only running one imports ONNX Runtime."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -118,13 +119,18 @@ def _session(network: Network) -> Any:
     options = runtime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4  # what goes wrong is raised as well
+    # Weights kept beside the file would be found in the working folder, and not copied with it.
+    options.add_session_config_entry(
+        "session.model_external_initializers_file_folder_path", os.devnull
+    )
     data = network.file.read()
     try:
         return runtime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
     except Exception as error:
         cause = " ".join(str(error).split()).rstrip(".")
         raise TimbrelError(
-            f"ONNX Runtime cannot load {network.file.path} ({cause}). Export or copy it again."
+            f"ONNX Runtime cannot load {network.file.path} ({cause}). "
+            "Export it again, as one file with its weights inside."
         ) from None
 
 
