@@ -8,7 +8,7 @@ import argparse
 import csv
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -45,9 +45,8 @@ class Task:
     def multi_label(self) -> bool:
         return bool((self.targets.sum(axis=1) > 1).any())
 
-    def learn(self, places: np.ndarray, targets: np.ndarray | None = None) -> Learned:
-        targets = self.targets if targets is None else targets
-        given = self.labelled[places], targets[places], self.groups[places]
+    def learn(self, places: np.ndarray) -> Learned:
+        given = self.labelled[places], self.targets[places], self.groups[places]
         options = {"multi_label": self.multi_label, "space": self.space}
         return learn_field(self.rows, self.families, *given, **options)
 
@@ -122,7 +121,7 @@ def confidence_rows(tasks: list[Task], repeats: int) -> Iterator[list]:
 
 
 def audit_rows(tasks: list[Task], repeats: int) -> Iterator[list]:
-    yield ["Task", "Flipped among the top tenth", "By the sound alone"]
+    yield ["Task", "Flipped among the top tenth", "With artists unknown"]
     for task in tasks:
         if task.multi_label or task.name == "gtzan.performer":
             continue
@@ -135,8 +134,9 @@ def audit_rows(tasks: list[Task], repeats: int) -> Iterator[list]:
                 task.targets.argmax(axis=1) + flipped * rng.integers(1, labels, count)
             ) % labels
             targets = np.eye(labels, dtype=bool)[given]
-            _, out_of_fold, doubt = task.learn(np.arange(count), targets)
-            orders = np.argsort(-doubt), np.argsort(out_of_fold[targets])
+            every = np.arange(count)
+            variants = replace(task, targets=targets), replace(task, targets=targets, groups=every)
+            orders = [np.argsort(-variant.learn(every).doubt) for variant in variants]
             shares.append([flipped[order[: count // 10]].mean() for order in orders])
         yield [task.name, *np.mean(shares, axis=0)]
 

@@ -33,11 +33,10 @@ class Calibration(Stored):
         scores, targets = scores[kept], targets[kept]
 
         def lines(settings: Floats) -> tuple[Floats, Floats]:
-            if not multi_label:
-                return np.full(len(shares), _USUAL_SLOPE * np.exp(settings[0])), np.zeros(
-                    len(shares)
-                )
+            # The ridge shrinks a rare label's scores most, so its slope may be steeper.
             slopes = _USUAL_SLOPE * np.exp(settings[0] + settings[1] * rarity)
+            if not multi_label:
+                return slopes, np.zeros(len(shares))
             return slopes, odds - slopes * shares + settings[2] + settings[3] * rarity
 
         def loss(settings: Floats) -> float:
@@ -49,7 +48,7 @@ class Calibration(Stored):
                 fit = log_softmax(logits, axis=1)[targets].sum()
             return float(settings @ settings - fit) / len(scores)
 
-        count = 4 if multi_label else 1
+        count = 4 if multi_label else 2
         found = minimize(loss, np.zeros(count), method="L-BFGS-B", bounds=[(-3, 3)] * count)
         slopes, offsets = lines(found.x)
         return cls(slopes.astype(np.float32), offsets.astype(np.float32), np.array(multi_label))

@@ -28,7 +28,7 @@ _FOLDS = 5
 _LANDMARKS = 3000  # up to so many labelled tracks the regression is exact
 _MOST_TUNED_ON = 600
 # Where tuning starts: the families' weights together, the similarity space's, and the ridge.
-_FAMILIES_WEIGHT, _SPACE_WEIGHT, _RIDGE = 0.6, 0.25, 0.04
+_FAMILIES_WEIGHT, _SPACE_WEIGHT, _RIDGE = 0.6, 0.45, 0.04
 
 PartsAt = Callable[[Ints], list[Floats]]
 
