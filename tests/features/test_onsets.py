@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from timbrel.errors import InputError
-from timbrel.features.onsets import autocorrelation, onset_strength
+from timbrel.features.onsets import autocorrelation, onset_strength, without_trend
 
 
 def test_only_rises_count():
@@ -24,3 +24,9 @@ def test_autocorrelation_is_the_direct_sum_at_whole_lags(length, oversample):
     direct = np.transpose([np.correlate(band, band, "full")[length - 1 :] for band in x.T])
     found = autocorrelation(x, oversample=oversample)
     np.testing.assert_allclose(found[::oversample], direct, atol=1e-10)
+
+
+def test_the_trend_is_each_bands_own_moving_mean():
+    x = np.random.default_rng(0).random((9, 2))
+    expected = [x[at] - x[max(0, at - 2) : at + 3].mean(axis=0) for at in range(9)]
+    np.testing.assert_allclose(without_trend(x, reach=2), expected)

@@ -12,7 +12,7 @@ def _filter_bank() -> Floats:
     """A Kaiser-windowed half-band filter, one column for each sample out of a block."""
     taps = np.sinc(np.arange(-_REACH, _REACH + 1) / 2) * np.kaiser(2 * _REACH + 1, 5.5)
     columns = [np.pad(taps, (at, _BLOCK - 1 - at)) for at in range(0, _BLOCK, 2)]
-    return np.stack(columns, axis=1) / taps.sum()
+    return np.stack(columns, axis=1) / float(taps.sum())
 
 
 _BANK = _filter_bank()
@@ -22,7 +22,7 @@ def halve_rate(y: Floats) -> Floats:
     """Every second sample of `y` after a low-pass filter that delays nothing.
 
     Frequencies up to 0.39 of the new rate keep their level, and what folds onto them is 55 dB
-    down. That suffices for analysis, at a tenth of the cost of a general resampler.
+    down. That suffices for analysis, and costs far less than a general resampler.
     """
     padded = np.zeros((len(y) // _BLOCK + 2, _BLOCK), y.dtype)
     padded.ravel()[_REACH:][: len(y)] = y

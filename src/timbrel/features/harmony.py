@@ -22,7 +22,7 @@ def chord_changes(chroma: Floats) -> Floats:
     """
     shares = triad_shares(_running_sum(chroma, _FRAMES_A_CHORD))
     pairs = shares[:-_FRAMES_A_CHORD].T @ shares[_FRAMES_A_CHORD:]
-    return _by_interval(pairs.reshape(2, 12, 2, 12).swapaxes(1, 2)) / (pairs.sum() + 1e-9)
+    return _by_interval(pairs.reshape(2, 12, 2, 12).swapaxes(1, 2)) / float(pairs.sum() + 1e-9)
 
 
 def melodic_steps(chroma: Floats) -> Floats:

@@ -14,7 +14,7 @@ _PERIODS = 60 / np.geomspace(170, 70, 128)
 _AT = np.rint(np.outer(_PERIODS, BEATS) / LAG_SECONDS[1]).astype(np.intp)
 _DUPLE = np.isin(BEATS, (0.5, 1, 2, 4))
 _PERIOD_SHARPNESS = 30
-_OCTAVES = np.searchsorted(LAG_SECONDS, 0.116 * 2 ** np.arange(6))
+_OCTAVES = 20 * 2 ** np.arange(6)  # where each starts among the lags: 0.116 s, 0.232 s...
 
 
 def repetition(onsets: Floats, *, rate: float) -> Floats:

@@ -17,7 +17,7 @@ def pitch_salience(peaks: Floats, *, bin_hertz: float) -> Floats:
     """Salience (frames, 126) of thirds of a semitone above 80 Hz, from a `tonality.prominence`.
 
     Peaks at a pitch's harmonics count for it, and peaks halfway between them against it, which
-    keeps the octave above from scoring as well.
+    keeps the octave above from scoring as highly.
     """
     return np.asarray(peaks @ _sieves(peaks.shape[1], bin_hertz).astype(peaks.dtype, copy=False))
 

@@ -18,6 +18,8 @@ Channel = tuple[Floats, Lags]
 
 def ridges(X: Floats, *, width: int) -> Floats:
     """`X` less its mean over an odd `width` of bins; 0 where those would pass an edge."""
+    if width < 3 or width % 2 == 0 or width > X.shape[1]:
+        raise InputError(f"width must be odd, and from 3 to the {X.shape[1]} bins, not {width}")
     reach = width // 2
     flat = X.ravel()  # one long row is several times faster than many short ones
     # Sums over 1, 2, 4... bins are doubled up, and those that make up `width` are added.

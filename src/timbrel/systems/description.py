@@ -56,10 +56,12 @@ def describe(windows: Iterable[Floats], names: Collection[str]) -> dict[str, Flo
     confidence as float32, and "fingerprint" gives int8 values.
     """
     for name in names:
-        check_choice(name, "a family", [*FAMILIES, *ESTIMATES])
+        check_choice(name, "each name", [*FAMILIES, *ESTIMATES])
     totals: dict[str, Any] = dict.fromkeys(names, np.float64(0))
     samples = 0
     for y in windows:
+        if len(y) < SAMPLE_RATE:
+            raise InputError(f"a window needs {SAMPLE_RATE} samples (a second), not {len(y)}")
         views = Views(y)
         for name in totals:
             if name in FAMILIES:
@@ -121,7 +123,7 @@ def _articulation(views: Views) -> list[Floats]:
 
 def _fluctuation(views: Views) -> list[Floats]:
     measures = views.tonal_measures.reshape(len(views.tonal_measures), -1)
-    return [fluctuation(measures, spans=(1, 2, 4, 8, 16), floor=1e-3)[0]]
+    return [fluctuation(measures, spans=(1, 2, 4, 8, 16), floor=1e-3)]
 
 
 _FAMILIES: dict[str, Callable[[Views], list[Floats]]] = {

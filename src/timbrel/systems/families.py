@@ -25,7 +25,7 @@ FAMILIES: dict[str, Family] = {
     "tonality": Family(version=2, size=231, weight=1.0, similarity_weight=1.0),
     "articulation": Family(version=2, size=210, weight=1.0, similarity_weight=1.0),
     "fluctuation": Family(version=2, size=175, weight=1.0, similarity_weight=1.0),
-    "metre": Family(version=2, size=180, weight=1.1, similarity_weight=1.1),
+    "metre": Family(version=3, size=180, weight=1.1, similarity_weight=1.1),
     "chords": Family(version=1, size=48, weight=0.7, similarity_weight=0.7),
     "harmony": Family(version=1, size=59, weight=0.8, similarity_weight=0.8),
 }

@@ -55,7 +55,7 @@ class Views:
         measures = tonality(self.peaks, edges=_TONAL_EDGES)
         level = np.log(self.roots[-len(measures) :] @ band_means(_TONAL_EDGES, _LONG_BINS) + 0.02)
         scales = np.array([1, 2, 2, 6, 2], np.float32)[:, None]
-        return np.concatenate([measures, level[:, None]], axis=1) * scales
+        return np.asarray(np.concatenate([measures, level[:, None]], axis=1) * scales)
 
     @cached_property
     def fine_chroma(self) -> Floats:
