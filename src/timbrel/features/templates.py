@@ -4,8 +4,7 @@ The idea is from Grecu, Lidy & Rauber (2009), who leave the details open. Templa
 (J, length), each with zero mean and unit norm, at the rate of the signals they are matched to.
 
 By default a template spans the published 1024 samples of 22050 Hz audio, but is matched at an
-eighth of that rate. That is as informative and much cheaper, since only the low partials of one
-recording ever resemble those of another.
+eighth of that rate. That proved as informative, at a fraction of the cost.
 """
 
 from collections.abc import Callable, Sequence
@@ -143,7 +142,7 @@ def overlaps(positions: Sequence[Ints], *, length: int) -> Floats:
     order = np.argsort(everyone)  # searches in rising order are much quicker
     everyone, owner = everyone[order], owner[order]
     sums = np.zeros((len(counts), len(counts)))
-    for j in np.flatnonzero(counts):
+    for j in np.flatnonzero(counts).tolist():
         at = positions[j]
         nearest = at[np.searchsorted((at[:-1] + at[1:]) // 2, everyone)]
         shared = np.maximum(length - np.abs(everyone - nearest), 0)

@@ -41,7 +41,7 @@ def fit_sigmoids(decisions: Floats, signs: Ints) -> tuple[Floats, Floats]:
         slope_step = np.maximum(slope_step, _LEAST_SLOPE - lines[0])
         return np.array([slope_step, -(by_offset + so * slope_step) / oo])
 
-    lines = np.where(fitted, [[_LEAST_SLOPE], [0]], usual)
+    lines = np.where(fitted, [[_LEAST_SLOPE], [0.0]], usual)
     least, share = loss(lines), np.ones(len(fitted))
     for _ in range(_MOST_STEPS):
         step = share * newton_step(lines)

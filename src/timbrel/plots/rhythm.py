@@ -5,6 +5,7 @@ Each function takes a descriptor as `RhythmAnalysis` or `timbrel extract` gives 
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -91,7 +92,7 @@ def plot_analysis(
     for kind in kinds:
         check_choice(kind, "each kind", KINDS)
     figure = _new_figure(len(kinds))
-    for kind, panel in zip(kinds, np.ravel(figure.subfigures(len(kinds))), strict=True):
+    for kind, panel in zip(kinds, figure.subfigures(len(kinds), squeeze=False).flat, strict=True):
         match kind:
             case "sonogram":
                 plot_sonogram(_with_gaps(analysis), start=start + analysis.starts[0], figure=panel)
@@ -148,5 +149,7 @@ def _label_bands(axis: Axis, n_bands: int) -> None:
 
 def _label_modulation(axes: Axes) -> None:
     axes.set_xlabel("Modulation frequency (Hz)")
-    top = axes.secondary_xaxis("top", functions=(lambda f: f * 60, lambda bpm: bpm / 60))
+    top = axes.secondary_xaxis(
+        "top", functions=(partial(np.multiply, 60), partial(np.multiply, 1 / 60))
+    )
     top.set_xlabel("Beats per minute")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from timbrel.arrays import Floats, Ints
+from timbrel.arrays import Floats
 from timbrel.errors import InputError
 from timbrel.features.checks import check_choice, check_count, check_positive
 from timbrel.features.ratios import signed_log
@@ -123,9 +123,8 @@ def _fit(training: Training) -> Predict:
 
 
 def _of_all_labels(classifier: "WeightedPairwiseSVC", n_labels: int, similarity: Floats) -> Floats:
-    seen: Ints = classifier.classes_
     probabilities = np.zeros((len(similarity), n_labels))
-    probabilities[:, seen] = classifier.predict_proba(similarity)
+    probabilities[:, classifier.classes_] = classifier.predict_proba(similarity)
     return probabilities
 
 
