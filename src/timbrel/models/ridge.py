@@ -64,11 +64,14 @@ def unheard_scores(
     """The scores of the `asked` rows (whole groups), each from a fit to all other groups.
 
     With `H` the inverse of the ridged kernel, leaving out group `g` gives the residuals
-    `inverse(H[g, g]) (H y)[g]`, so one inverse serves every group.
+    `inverse(H[g, g]) (H y)[g]`, so one factorisation serves every group.
     """
-    precision = inverse(_gram(points), ridge)[asked]
-    same = groups[asked, None] == groups[asked]
-    return targets[asked] - solve(precision[:, asked] * same, precision @ targets)
+    # With the asked rows last, the corner of the Cholesky factor gives their block of `H`.
+    order, count = np.argsort(asked, kind="stable"), asked.sum()
+    factor = _factor(_gram(points[order]), ridge)
+    corner = np.tril(factor[0][-count:, -count:])
+    within = inverse(corner @ corner.T) * (groups[asked, None] == groups[asked])
+    return targets[asked] - solve(within, cho_solve(factor, targets[order])[-count:])
 
 
 def fit_exactly(points: Floats, targets: Bools, ridge: float) -> Ridge:
