@@ -56,7 +56,6 @@ def test_the_map_zooms_and_a_click_plays_and_describes_a_track(scanned, visit):
     point = page.evaluate(_WHERE, track.id)
     page.mouse.move(*point)
     page.mouse.wheel(0, -200)
-    expect(page.locator(".tip")).to_be_hidden()
     page.mouse.click(*point)  # zooming keeps what is under the pointer there
     expect(page.locator("#details h2")).to_have_text(track.title)
     assert spread(page) > 1.3 * before

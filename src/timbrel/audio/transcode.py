@@ -1,7 +1,7 @@
 """Any track as a WAV file that is never written: each range of its bytes is decoded on demand.
 
-In WAV a byte's offset tells its time, so a browser seeks by asking for a range, and that costs the
-same at the end of a two-hour mix as at its start.
+In WAV a byte's offset tells its time, so a browser seeks by asking for a range, and nothing
+before that range is decoded.
 """
 
 import struct

@@ -1,5 +1,6 @@
 """Where each track lies on the map. A track that has a place keeps it."""
 
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -79,7 +80,8 @@ def draw(
     own = [naming[0].get(key, ()) for key in found.track_ids.tolist()]
     theme = "dark" if dark else "light"
     figure = plot_islands(found.terrain, found.places, own, found.islands(*naming), theme=theme)
-    with replacing(path, suffixes=_SUFFIXES) as draft:
+    with replacing(path, suffixes=_SUFFIXES) as draft, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the picture shows a box for each
         figure.savefig(draft)
 
 

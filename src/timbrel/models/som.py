@@ -16,12 +16,12 @@ from timbrel.models.rows import chunks, sample
 from timbrel.models.whitening import principal_axes
 
 Shape = tuple[int, int]  # rows, columns
-LAST_SIGMA = 0.5
+LAST_SIGMA = 0.45
 _MOST_UNITS = 2400
 _ASPECT = 1.5
 _LEAST_SAMPLE, _PLANE_SAMPLE = 500, 2000
-_POINTS_A_NEIGHBOURHOOD = 1.5  # times units / sigma^2
-_LAST_POINTS_A_UNIT = 50
+_POINTS_A_NEIGHBOURHOOD = 1.2  # times units / sigma^2
+_LAST_POINTS_A_UNIT = 20
 _TILE_VALUES = 2**18  # stays in the processor's cache
 _REACH = 2  # of the units around the nearest that draw a point towards them
 
@@ -33,10 +33,10 @@ def grid_shape(count: int) -> Shape:
     return rows, round(_ASPECT * rows)
 
 
-def fit_map(points: Floats, *, shape: Shape | None = None, epochs: int = 50) -> Floats:
+def fit_map(points: Floats, *, shape: Shape | None = None, epochs: int = 30) -> Floats:
     """Prototypes for `points` (N, D), starting from the plane of two principal components.
 
-    Sigma falls geometrically from half the longer side to 0.5. A wide neighbourhood averages
+    Sigma falls geometrically from half the longer side to 0.45. A wide neighbourhood averages
     over many units, so each epoch draws only as many points as its sigma needs, and the cost is
     bounded however many there are.
     """

@@ -9,11 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
 from timbrel.arrays import Floats
-from timbrel.plots.evaluation import _shown as shown
 from timbrel.plots.palettes import PALETTES
 from timbrel.plots.terrain import HEIGHT, LEVELS, WIDTH, Island, Terrain
+from timbrel.quoting import as_one_line
 
 _INCHES = 12
+_LONGEST_NAME = 40
 
 
 def plot_islands(
@@ -53,13 +54,13 @@ def _draw_tracks(axes: Axes, places: Floats, labels: Sequence[Sequence[str]], th
     if common:
         legend = axes.legend(
             [axes.scatter([], [], s=40, c=colour) for colour in colours[: len(common)]],
-            [shown(label) for label, _ in common],
+            [as_one_line(label)[:_LONGEST_NAME] for label, _ in common],
             loc="lower center",
             ncols=6,
             frameon=False,
         )
         for text in legend.get_texts():
-            text.set_color(palette.ink)
+            text.set(color=palette.ink, parse_math=False)
 
 
 def _draw_names(axes: Axes, islands: Sequence[Island], theme: str) -> None:
@@ -67,7 +68,7 @@ def _draw_names(axes: Axes, islands: Sequence[Island], theme: str) -> None:
     palette = PALETTES[theme]
     taken: list[tuple[Island, float]] = []
     for island in islands:
-        name, note = shown(island.name), shown(island.note)
+        name, note = (as_one_line(text)[:_LONGEST_NAME] for text in (island.name, island.note))
         reach = max(3.4 * len(name), 1.8 * len(note))
         if any(abs(o.x - island.x) < r + reach and abs(o.y - island.y) < 24 for o, r in taken):
             continue
@@ -76,6 +77,7 @@ def _draw_names(axes: Axes, islands: Sequence[Island], theme: str) -> None:
             axes.text(
                 *(island.x, island.y, text),
                 fontdict={"family": "serif", "size": size, "style": style, "color": palette.ink},
+                parse_math=False,
                 ha="center",
                 va=side,
                 path_effects=[withStroke(linewidth=2.5, foreground=palette.halo)],

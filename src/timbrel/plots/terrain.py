@@ -88,7 +88,7 @@ class Terrain:
 
         walled = np.pad(self.heights, 1, constant_values=-1)
         lines = contour_generator(z=walled, line_type="Separate").lines
-        return [[np.asarray(ring) - 1 for ring in lines(level)] for level in LEVELS]
+        return [[_thinned(np.asarray(ring) - 1) for ring in lines(level)] for level in LEVELS]
 
     def shade(self) -> Floats:
         """How much each cell faces a light in the north-west, from -1 to 1; 0 at sea."""
@@ -116,6 +116,11 @@ def clearing(near: Floats, places: Floats) -> tuple[float, float]:
         hidden = (abs(places[:, None] - near - shifts) < _NAME_REACH).all(axis=2).sum(axis=0)
         near = near + shifts[np.argmin(hidden + np.linalg.norm(shifts / 11, axis=1) ** 2)]
     return float(near[0]), float(near[1])
+
+
+def _thinned(ring: Floats) -> Floats:
+    """Every other point is enough for a smooth curve, except in the smallest rings."""
+    return np.vstack([ring[:-1:2], ring[-1:]]) if len(ring) > 12 else ring
 
 
 def _cell_of(places: Floats) -> Ints:

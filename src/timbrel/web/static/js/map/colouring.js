@@ -20,7 +20,7 @@ export const legend = h(
 );
 
 /** `colourOfRow` gives null for a track that the legend has turned off. */
-export const colouring = { colourOfRow: () => null, islands: [] };
+export const colouring = { colourOfRow: null, islands: [] };
 
 const turn = turns();
 let scheme = null; // {codes, entries: [{name, tracks, colour(), codes}], note}

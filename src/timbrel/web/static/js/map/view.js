@@ -49,7 +49,7 @@ function moved() {
 
 async function repaint() {
   clearTimeout(restTimer);
-  if (!isShown()) return;
+  if (!isShown() || !colouring.colourOfRow) return;
   scene.paint(camera);
   draw();
   const [isLatest, rows] = [titlesTurn(), scene.inView];
@@ -154,6 +154,7 @@ export async function loadMap() {
   Object.assign(overlay, { titles: new Map(), hovered: -1 });
   Object.assign(scene, { inView: [], drawn: [] });
   colouring.islands = [];
+  colouring.colourOfRow = null; // nothing is painted until the colours have come
   resize();
   await recolour();
 }
