@@ -18,6 +18,7 @@ def rows(options: Options) -> Iterator[Row]:
     noise = np.random.default_rng(0).standard_normal(240 * SAMPLE_RATE, dtype=np.float32)
     y = noise * np.resize(np.geomspace(0.3, 0.003, 20000, dtype=np.float32), len(noise))
     window = np.hanning(N_FFT).astype(np.float32)
+    windowed = np.empty((2 * SEGMENT // N_FFT - 1, N_FFT), np.float32)
 
     def descriptors() -> None:
         analysis = RhythmAnalysis(y, sr=SAMPLE_RATE, skip=0)
@@ -25,9 +26,10 @@ def rows(options: Options) -> Iterator[Row]:
             analysis.per_clip(name)
 
     def transform() -> None:
-        """A segment at a time, which is quicker than all frames at once."""
+        """A segment at a time into one buffer: page faults would slow the floor severalfold."""
         for segment in sliding_window_view(y, SEGMENT)[::SEGMENT]:
-            fft.rfft(sliding_window_view(segment, N_FFT)[:: N_FFT // 2] * window)
+            frames = sliding_window_view(segment, N_FFT)[:: N_FFT // 2]
+            fft.rfft(np.multiply(frames, window, out=windowed))
 
     with threadpool_limits(1):
         yield Row(

@@ -101,7 +101,7 @@ def test_too_little_audio_says_how_much_is_needed():
     ("call", "cause"),
     [
         (lambda: RhythmAnalysis(np.zeros((2**18, 2)), sr=44100), "shape"),
-        (lambda: RhythmAnalysis(TONE * np.nan, sr=44100), "NaN"),
+        (lambda: RhythmAnalysis(np.float32(TONE * np.nan), sr=44100), "NaN"),
         (lambda: RhythmAnalysis(TONE, sr=0), "sr"),
         (lambda: RhythmAnalysis(TONE, sr=44100, skip=-1), "skip"),
         (lambda: RhythmAnalysis(TONE, sr=44100, step=0), "step"),

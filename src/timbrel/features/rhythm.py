@@ -33,19 +33,19 @@ def statistics(values: Floats) -> Floats:
     ordered = values.swapaxes(-1, -2).copy()
     ordered.sort()  # quicker than a median, a minimum and a maximum apart
     median = (ordered[..., (n - 1) // 2] + ordered[..., n // 2]) / 2
+    least, most = ordered[..., 0].copy(), ordered[..., -1].copy()
     # Centring on the median first is exact for close values, which the mean alone is not.
-    centred = ordered - median[..., None]
+    centred = np.subtract(ordered, median[..., None], out=ordered)
     offset = centred.mean(axis=-1)
     centred -= offset[..., None]
     mean, variance = median + offset, np.vecdot(centred, centred) / n
     deviation = np.sqrt(variance)
     varies = deviation > NEGLIGIBLE_DEVIATION * np.abs(mean)
     centred *= np.divide(1, deviation, out=np.zeros_like(mean), where=varies)[..., None]
-    squares = centred * centred
-    skewness, kurtosis = np.vecdot(squares, centred) / n, np.vecdot(squares, squares) / n
-    return np.stack(
-        [mean, variance, skewness, kurtosis, median, ordered[..., 0], ordered[..., -1]], axis=-2
-    )
+    skewness = np.einsum("...n,...n,...n->...", centred, centred, centred) / n
+    squares = np.square(centred, out=centred)
+    kurtosis = np.vecdot(squares, squares) / n
+    return np.stack([mean, variance, skewness, kurtosis, median, least, most], axis=-2)
 
 
 def modulation_spectrum(sone: Floats) -> Floats:

@@ -10,7 +10,7 @@ from timbrel.arrays import Floats, Ints
 from timbrel.errors import AudioError, InputError
 from timbrel.features import rhythm
 from timbrel.features.checks import check_choice, check_count, check_positive, finite_array
-from timbrel.features.sonogram import sonogram
+from timbrel.features.sonogram import band_count, sonogram
 from timbrel.features.spectrum import spectrogram
 
 SAMPLE_RATE = 44100
@@ -24,6 +24,8 @@ TEMPORAL_DESCRIPTORS = {"tssd": "ssd", "trh": "rh"}
 def at_published_rate(y: ArrayLike, *, sr: float) -> tuple[Floats, int]:
     """The samples and their rate, resampled if need be to 11025, 22050 or at most 44100 Hz."""
     check_positive(sr, "sr")
+    if sr in FFT_LENGTHS and isinstance(y, np.ndarray) and y.ndim == 1 and y.dtype == np.float32:
+        return y, int(sr)  # framing checks the samples that are used, which saves a pass
     signal = finite_array(y, "the signal", "samples")
     rate = min((rate for rate in FFT_LENGTHS if rate >= sr), default=SAMPLE_RATE)
     return (signal if rate == sr else soxr.resample(signal, sr, rate)), rate
@@ -59,13 +61,14 @@ class RhythmAnalysis:
         numbers = segment_numbers(len(signal), sr=self.sr, skip=skip, step=step)
         n_fft, length = FFT_LENGTHS[self.sr], round(SEGMENT_SECONDS * self.sr)
         window = np.hanning(n_fft)  # symmetric, unlike the window named "hann"
-        by_band = []
-        for start in numbers * length:
+        shape = (len(numbers), band_count(self.sr, n_bands), rhythm.SEGMENT_FRAMES - 1)
+        by_band = np.empty(shape, signal.dtype)
+        for row, start in enumerate(numbers * length):
             segment = signal[start : start + length]
             S = spectrogram(segment, n_fft=n_fft, hop_length=n_fft // 2, window=window, power=2)
-            by_band.append(sonogram(S, sr=self.sr, n_bands=n_bands).T)
+            by_band[row] = sonogram(S, sr=self.sr, n_bands=n_bands).T
         self.starts: Floats = numbers * SEGMENT_SECONDS  # (segments,), in seconds
-        self.sonograms: Floats = np.array(by_band).swapaxes(1, 2)  # (segments, 511, bands)
+        self.sonograms: Floats = by_band.swapaxes(1, 2)  # (segments, 511, bands)
 
     @property
     def frame_times(self) -> Floats:

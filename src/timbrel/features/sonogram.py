@@ -73,9 +73,12 @@ def phon_from_db(decibels: Floats) -> Floats:
     n_bands = decibels.shape[-1]
     contours = _BAND_CONTOURS[:-1, :n_bands].astype(decibels.dtype)
     slope_changes = _SLOPE_CHANGES[:, :n_bands].astype(decibels.dtype)
-    phon = np.full_like(decibels, CONTOUR_PHON[0])
+    phon, excess = np.full_like(decibels, CONTOUR_PHON[0]), np.empty_like(decibels)
     for contour, slope_change in zip(contours, slope_changes, strict=True):
-        phon += slope_change * np.maximum(decibels - contour, 0)
+        np.maximum(decibels, contour, out=excess)
+        excess -= contour
+        excess *= slope_change
+        phon += excess
     return phon
 
 
@@ -94,13 +97,14 @@ def sonogram(S: Floats, *, sr: int, n_bands: int | None = None) -> Floats:
     S = finite_array(S, "S", "frames", "bins")
     n_fft = 2 * (S.shape[1] - 1)
     check_count(n_fft, "the frame length behind S", least=4)
-    weights = _masked_band_weights(sr, n_fft, _band_count(sr, n_bands), S.dtype)
+    weights = _masked_band_weights(sr, n_fft, band_count(sr, n_bands), S.dtype)
     # Each band's frames lie together in memory: every later step runs along time.
     power = (weights @ S[:, : weights.shape[1]].T).T
     return sone_from_phon(phon_from_db(10 * np.log10(np.maximum(power, 1))))
 
 
-def _band_count(sr: int, n_bands: int | None) -> int:
+def band_count(sr: int, n_bands: int | None) -> int:
+    """`n_bands` if it is given and possible, else the published number at this rate."""
     if n_bands is None:
         if sr not in PUBLISHED_BANDS:
             raise InputError(
