@@ -21,7 +21,6 @@ import timbrel
 from timbrel.library.descriptions import described
 from timbrel.workers import Failure, run_all
 
-pytestmark = pytest.mark.xdist_group("cluster")
 IMPORT_PATH = [str(Path(timbrel.__file__).parent.parent), str(Path(__file__).parent)]
 
 
