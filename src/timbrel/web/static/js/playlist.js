@@ -49,7 +49,7 @@ function picker(label, placeholder, { most = Infinity } = {}) {
 
 const seeds = picker("Start from", "Search for a track");
 const goal = picker("Travel to", "Optional: a track to end on", { most: 1 });
-const avoided = picker("Steer away from", "Optional: tracks you are not in the mood for");
+const avoided = picker("Steer away from", "Tracks you are not in the mood for");
 const number = (more) => h("input", { type: "number", min: 1, onchange: build, ...more });
 const length = number({ value: 20, "aria-label": "Length" });
 const unit = h(
