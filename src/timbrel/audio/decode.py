@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -151,20 +152,23 @@ def _gathered(
     first: av.AudioFrame, rest: Iterator[av.AudioFrame], seconds: float
 ) -> Iterator[av.AudioFrame]:
     """Join frames into long ones, since converting each to an array costs half the decoding."""
-    fifo = av.AudioFifo()
-    frame: av.AudioFrame | None = first
-    while frame is not None and seconds > 0:
+    fifo, held, rate = av.AudioFifo(), 0, first.sample_rate
+    due = min(_BLOCK_SAMPLES, seconds * rate)
+    for frame in chain([first], rest):
         frame.pts = None
         try:
             fifo.write(frame)
         except ValueError:  # the rate or the layout changed
             yield from filter(None, [fifo.read()])
-            fifo = av.AudioFifo()
+            fifo, held, seconds, rate = av.AudioFifo(), 0, seconds - held / rate, frame.sample_rate
+            due = min(_BLOCK_SAMPLES, seconds * rate)
             fifo.write(frame)
-        seconds -= frame.samples / frame.sample_rate
-        if fifo.samples >= _BLOCK_SAMPLES:
+        held += frame.samples
+        if held >= due:
             yield from filter(None, [fifo.read()])
-        frame = next(rest, None)
+            held, seconds = 0, seconds - held / rate
+            if (due := min(_BLOCK_SAMPLES, seconds * rate)) <= 0:
+                return
     yield from filter(None, [fifo.read()])
 
 
