@@ -10,13 +10,12 @@ eighth of that rate. That proved as informative, at a fraction of the cost.
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numba
 import numpy as np
 import soxr
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from timbrel.arrays import Bools, Floats, Ints
+from timbrel.arrays import Floats, Ints
 from timbrel.errors import AudioError, InputError
 from timbrel.features.checks import check_count, check_positive, finite_array
 from timbrel.features.spectrum import frame
@@ -168,22 +167,9 @@ def _inverse_norms(signal: Floats, length: int) -> Floats:
 
 def _best_peaks(scores: Floats, threshold: float, distance: int) -> Ints:
     """Local maxima that reach `threshold`, less those within `distance` of a better one kept."""
-    is_peak = scores >= threshold
-    rising = scores[1:] > scores[:-1]
-    is_peak[1:] &= rising
-    is_peak[:-1] &= ~rising
-    peaks = np.flatnonzero(is_peak)
-    return np.asarray(peaks[_kept_apart(peaks, np.argsort(-scores[peaks]), distance)])
+    from scipy.signal import find_peaks  # slow to import, and needed only here
 
-
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
-def _kept_apart(peaks: Ints, best_first: Ints, distance: int) -> Bools:
-    kept = np.ones(len(peaks), np.bool_)
-    for best in best_first:
-        if kept[best]:
-            for side in (-1, 1):
-                other = best + side
-                while 0 <= other < len(peaks) and abs(peaks[other] - peaks[best]) < distance:
-                    kept[other] = False
-                    other += side
-    return kept
+    # A flat floor is quicker to search, and one more at each end lets the ends be peaks.
+    floored = np.full(len(scores) + 2, 0.99 * threshold)
+    np.maximum(scores, floored[1:-1], out=floored[1:-1])
+    return np.asarray(find_peaks(floored, height=threshold, distance=distance)[0] - 1)

@@ -87,7 +87,7 @@ def _extended(extension: Callable[[Floats], Floats], audio: Audio) -> Floats:
 
 
 def matching_signal(audio: Audio) -> Floats:
-    from timbrel.features import templates  # loads Numba
+    from timbrel.features import templates  # loads SciPy
 
     return templates.matching_signal(audio.y, sr=audio.sr)
 
