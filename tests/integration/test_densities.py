@@ -6,11 +6,11 @@ from timbrel.errors import InputError
 from timbrel.integration.densities import Gaussians, MarModels, Mixtures
 
 
-def test_models_are_selected_and_joined():
+def test_models_are_selected():
     models = Gaussians([[0], [1], [2]], [[[1]], [[2]], [[3]]])
-    joined = Gaussians.concatenate([models[2], models[:2]])
-    assert_array_equal(joined.means.ravel(), [2, 0, 1])
-    assert_array_equal(joined.covariances.ravel(), [3, 1, 2])
+    chosen = models[[2, 0, 1]]
+    assert_array_equal(chosen.means.ravel(), [2, 0, 1])
+    assert_array_equal(chosen.covariances.ravel(), [3, 1, 2])
     assert len(list(models)) == 3
 
 
@@ -20,7 +20,6 @@ def test_models_are_selected_and_joined():
         (lambda: Gaussians([[0, 0]], [[[1]]]), "covariances has shape"),
         (lambda: Gaussians([[np.nan]], [[[1]]]), "means holds NaN"),
         (lambda: Gaussians.from_vectors(np.ones((1, 12)), dims=6), "no MeanCov vector"),
-        (lambda: Gaussians.concatenate([]), "one or more"),
         (lambda: Mixtures([[[0]]], [[[0]]], [[1]]), "variances"),
         (lambda: Mixtures([[[0]]], [[[1]]], [[2]]), "sum to 1"),
         (lambda: Mixtures.from_vectors(np.ones((1, 12)), dims=6), "no GMM vector"),

@@ -36,3 +36,9 @@ def autocorrelation(x: Floats, *, exponent: float = 2, oversample: int = 1) -> F
     if oversample > 1:
         spectrum[-1] /= 2  # the longer transform counts this bin twice
     return np.fft.irfft(spectrum, n_fft * oversample, axis=0)[: len(x) * oversample] * oversample
+
+
+def at_peaks(x: Floats) -> Floats:
+    """`x` at its positive local maxima along the last axis, and 0 elsewhere."""
+    padded = np.pad(x, [*[(0, 0)] * (x.ndim - 1), (1, 1)])
+    return np.where((x > 0) & (x > padded[..., :-2]) & (x >= padded[..., 2:]), x, 0)

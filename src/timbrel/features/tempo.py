@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from timbrel.arrays import Floats
 from timbrel.features.checks import check_count, check_positive, finite_array
 from timbrel.features.mfcc import log_mel
-from timbrel.features.onsets import autocorrelation, onset_strength, rises, without_trend
+from timbrel.features.onsets import at_peaks, autocorrelation, onset_strength, rises, without_trend
 from timbrel.features.spectrum import (
     FRAME_LENGTH,
     HOP_LENGTH,
@@ -34,12 +34,6 @@ _FAINT_PULSE = 0.08  # about the salience that music without a beat reaches by c
 
 def _preference(bpm: Floats, *, centre: float, octaves: float) -> Floats:
     return np.asarray(np.exp(-0.5 * (np.log2(bpm / centre) / octaves) ** 2))
-
-
-def _peaks(x: Floats) -> Floats:
-    """`x` at its positive local maxima, and 0 elsewhere."""
-    padded = np.pad(x, 1)
-    return np.where((x > 0) & (x > padded[:-2]) & (x >= padded[2:]), x, 0)
 
 
 def tempo_evidence(S: Floats, *, sr: float, n_fft: int, hop_length: int) -> Floats:
@@ -80,7 +74,7 @@ def estimate_tempo(evidence: Floats) -> tuple[float, float]:
     salience = np.interp(np.outer(60 / _CANDIDATES, _BEATS), _LAGS, correlation).mean(axis=1)
     # A hard, even pulse marks dance music, which is counted faster than a ballad.
     centre = 110 + 50 * salience.max()
-    scores = _peaks(salience) * _preference(_CANDIDATES, centre=centre, octaves=1.2)
+    scores = at_peaks(salience) * _preference(_CANDIDATES, centre=centre, octaves=1.2)
     if not scores.any():
         return _USUAL_BPM, 0.0
     best = scores.argmax()
@@ -117,7 +111,7 @@ def autocorrelation_tempo(
     frames_a_minute = 60 * sr / hop_length
     bpm = frames_a_minute / np.arange(1, len(onsets))
     weighted = products * _preference(bpm, centre=_USUAL_BPM, octaves=1)
-    peaks = (_peaks(weighted) * ((bpm >= 40) & (bpm <= 200)))[1:-1]
+    peaks = (at_peaks(weighted) * ((bpm >= 40) & (bpm <= 200)))[1:-1]
     if not peaks.any():
         return None
     first = int(peaks.argmax())

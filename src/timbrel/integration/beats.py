@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from timbrel.arrays import Floats
 from timbrel.errors import InputError
 from timbrel.features.checks import check_count, check_positive, finite_array
+from timbrel.features.onsets import at_peaks, autocorrelation
 from timbrel.features.spectrum import SAMPLE_RATE
 from timbrel.integration.modulation import filterbank_coefficients
 from timbrel.integration.windows import integrate
@@ -72,10 +73,8 @@ def beat_histogram(
     tempi = np.rint(lags_per_minute / np.arange(1, max_lag)).astype(int)
 
     def votes(series: Floats) -> Floats:
-        sums = _lag_sums(series, max_lag)
-        inner = sums[:, 1:-1]
-        peaks = (inner > sums[:, :-2]) & (inner >= sums[:, 2:]) & (inner > 0)
-        heights = np.where(peaks & (tempi >= SLOWEST_BPM) & (tempi <= FASTEST_BPM), inner, 0)
+        peaks = at_peaks(_lag_sums(series, max_lag))[:, 1:-1]
+        heights = np.where((tempi >= SLOWEST_BPM) & (tempi <= FASTEST_BPM), peaks, 0)
         best = np.argsort(heights, axis=1)[:, -_PEAKS_PER_WINDOW:]
         bins = np.clip(tempi[best], SLOWEST_BPM, FASTEST_BPM) - SLOWEST_BPM
         weights = np.take_along_axis(heights, best, axis=1)
@@ -94,8 +93,7 @@ def beat_histogram_features(histogram: ArrayLike) -> Floats:
     histogram = finite_array(histogram, "the histogram", "bins")
     if len(histogram) != _BPM_BINS or histogram.min() < 0:
         raise InputError("the histogram must hold the 161 non-negative values of beat_histogram")
-    padded = np.pad(histogram, 1)
-    peaks = np.where((histogram > padded[:-2]) & (histogram >= padded[2:]), histogram, 0)
+    peaks = at_peaks(histogram)
     best = np.argsort(-peaks, kind="stable")[:2]
     first, second = peaks[best]
     if not first:
@@ -107,9 +105,7 @@ def beat_histogram_features(histogram: ArrayLike) -> Floats:
 
 def _lag_sums(series: Floats, max_lag: int) -> Floats:
     """`sum_t z_t . z_(t+l)` for (windows, D, n), shape (windows, max_lag + 1)."""
-    size = 1 << (series.shape[-1] + max_lag - 1).bit_length()
-    power = (np.abs(np.fft.rfft(series, size)) ** 2).sum(axis=1)
-    return np.asarray(np.fft.irfft(power, size)[:, : max_lag + 1])
+    return np.asarray(autocorrelation(series.T)[: max_lag + 1].sum(axis=1).T)
 
 
 def _envelope(signal: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """Collections of density models, one model a row: what integrators fit and kernels compare."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import ClassVar, Self
@@ -59,15 +58,6 @@ class Densities:
     def __getitem__(self, rows: int | slice | Ints | Bools | list[int]) -> Self:
         chosen = np.atleast_1d(np.arange(len(self))[rows])
         return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
-
-    @classmethod
-    def concatenate(cls, collections: Iterable[Self]) -> Self:
-        parts = list(collections)
-        if len({tuple(getattr(part, name).shape[1:] for name in cls.AXES) for part in parts}) != 1:
-            raise InputError("give one or more collections of models, all of the same size")
-        return cls(
-            *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls))
-        )
 
 
 @dataclass(frozen=True, eq=False)

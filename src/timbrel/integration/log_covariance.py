@@ -1,8 +1,10 @@
 """Covariances as vectors whose Euclidean distance is meaningful (Arsigny et al. 2007)."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from timbrel.arrays import Floats
+from timbrel.arrays import Floats, Hermitian
 from timbrel.integration.densities import pack_triangle
 
 _BLOCK = 8192  # samples at a time, which stay in the processor's cache
@@ -40,6 +42,12 @@ def rectified_log_covariance(responses: Floats, *, floor: float) -> Floats:
     return _logarithm(parts @ covariance @ parts.T, floor)
 
 
+def matrix_function(function: Callable[[Floats], Floats], matrices: Hermitian) -> Hermitian:
+    """Symmetric or Hermitian matrices (..., D, D) with `function` applied to their eigenvalues."""
+    values, vectors = np.linalg.eigh(matrices)
+    return np.asarray((vectors * function(values)[..., None, :]) @ vectors.conj().mT)
+
+
 def _logarithm(covariance: Floats, floor: float) -> Floats:
-    variances, axes = np.linalg.eigh(covariance)
-    return pack_triangle((axes * np.log(np.maximum(variances, 0) + floor)) @ axes.T)
+    logarithm = matrix_function(lambda values: np.log(np.maximum(values, 0) + floor), covariance)
+    return pack_triangle(logarithm.real)

@@ -5,16 +5,17 @@ a Euclidean distance between cepstra. Matrix spectra are first whitened by a com
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from timbrel.arrays import Floats
+from timbrel.arrays import Floats, Hermitian
 from timbrel.errors import InputError
 from timbrel.features.checks import check_count, check_positive
 from timbrel.integration.densities import MarModels, pack_triangle
-from timbrel.kernels.pairs import Hermitian, check_kind
+from timbrel.integration.log_covariance import matrix_function
+from timbrel.kernels.pairs import check_kind
 from timbrel.kernels.processes import Spectra, frequency_grid, stabilise
 
 _BLOCK_MODELS = 256
@@ -40,7 +41,7 @@ class CepstralReference:
         check_kind(models, MarModels)
         grid = np.append(frequency_grid(n_frequencies), 0)
         total = np.sum([_logm(block).sum(axis=0) for block in _densities(models, grid)], axis=0)
-        whitening = _apply(np.exp, -total / (2 * len(models)))
+        whitening = matrix_function(np.exp, -total / (2 * len(models)))
         return cls(whitening[:-1], whitening[-1].real)
 
 
@@ -81,9 +82,6 @@ def _densities(models: MarModels, frequencies: Floats) -> Iterator[Hermitian]:
 
 def _logm(matrices: Hermitian) -> Hermitian:
     # Eigenvalues far below the largest are rounding error, and may be negative.
-    return _apply(lambda values: np.log(np.maximum(values, 1e-16 * values[..., -1:])), matrices)
-
-
-def _apply(function: Callable[[Floats], Floats], matrices: Hermitian) -> Hermitian:
-    values, vectors = np.linalg.eigh(matrices)
-    return np.asarray((vectors * function(values)[..., None, :]) @ vectors.conj().mT)
+    return matrix_function(
+        lambda values: np.log(np.maximum(values, 1e-16 * values[..., -1:])), matrices
+    )

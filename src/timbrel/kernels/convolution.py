@@ -17,6 +17,7 @@ from timbrel.integration.stacking import draw_rows, standardisation
 from timbrel.integration.windows import BLOCK_VALUES, checked_sequences
 from timbrel.kernels.gram import normalise_gram
 from timbrel.kernels.pairs import tiled
+from timbrel.kernels.radial import radial_kernel, squared_distances
 
 
 def median_width(sequences: Iterable[ArrayLike], *, n_draws: int = 1000, seed: int = 0) -> Floats:
@@ -26,7 +27,7 @@ def median_width(sequences: Iterable[ArrayLike], *, n_draws: int = 1000, seed: i
     checked = checked_sequences(sequences)
     mean, deviation = standardisation(checked)
     drawn = (draw_rows(checked, n_draws, np.random.default_rng(seed)) - mean) / deviation
-    squares = -2 * _exponents(drawn, drawn)
+    squares = squared_distances(drawn, drawn)
     apart = squares[squares > 1e-9]
     return deviation * (float(np.median(np.sqrt(apart))) if apart.size else 1.0)
 
@@ -54,10 +55,10 @@ def convolution_kernel(
         centre = y.mean(axis=0)
         if inner == "linear":
             return float(z.mean(axis=0) @ centre)
-        z, y = z - centre, y - centre
+        z, y = (z - centre) / np.sqrt(2), (y - centre) / np.sqrt(2)
         step = max(16, BLOCK_VALUES // len(y))
-        blocks = (_exponents(z[start : start + step], y) for start in range(0, len(z), step))
-        return sum(float(np.exp(block, out=block).sum()) for block in blocks) / (len(z) * len(y))
+        blocks = (radial_kernel(z[start : start + step], y) for start in range(0, len(z), step))
+        return sum(float(block.sum()) for block in blocks) / (len(z) * len(y))
 
     def tile(rows: slice, columns: slice) -> Floats:
         return np.array([[pair(z, y) for y in two[columns]] for z in one[rows]])
@@ -104,14 +105,6 @@ def _mean_wave(z: Floats, frequencies: Floats) -> np.typing.NDArray[np.complex12
         phases = centred[start : start + step] @ single
         total += np.cos(phases).sum(axis=0) + 1j * np.sin(phases).sum(axis=0)
     return np.asarray(total / len(z) * np.exp(1j * (centre @ frequencies)))
-
-
-def _exponents(z: Floats, y: Floats) -> Floats:
-    """`-|z_i - y_j|^2 / 2` for all pairs."""
-    exponents = z @ y.T
-    exponents -= np.vecdot(z, z)[:, None] / 2
-    exponents -= np.vecdot(y, y) / 2
-    return exponents
 
 
 def _checked_width(width: ArrayLike, dims: int) -> Floats:

@@ -6,16 +6,14 @@ it compares `first` with itself, in half the time, and the result is exactly sym
 
 import math
 from collections.abc import Callable, Sized
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from timbrel.arrays import Floats
+from timbrel.arrays import Floats, Hermitian
 from timbrel.errors import InputError
 from timbrel.integration.densities import Densities
 
-Hermitian = NDArray[np.inexact[Any]]
 _Prepared = TypeVar("_Prepared")
 _Models = TypeVar("_Models", bound=Densities)
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from timbrel.arrays import Floats
+from timbrel.arrays import Floats, Hermitian
 from timbrel.features.checks import check_count
 from timbrel.integration.densities import MarModels
-from timbrel.kernels.pairs import Hermitian, definite
+from timbrel.kernels.pairs import definite
 
 _LARGEST_RADIUS = 0.99
 

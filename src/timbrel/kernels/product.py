@@ -7,12 +7,11 @@ import math
 
 import numpy as np
 
-from timbrel.arrays import Floats
+from timbrel.arrays import Floats, Hermitian
 from timbrel.features.checks import check_positive
 from timbrel.integration.densities import Gaussians, Mixtures
 from timbrel.kernels.gram import normalise_logs
 from timbrel.kernels.pairs import (
-    Hermitian,
     definite,
     differences,
     entries_first,

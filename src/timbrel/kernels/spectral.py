@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from timbrel.arrays import Floats
+from timbrel.arrays import Floats, Hermitian
 from timbrel.features.checks import check_positive
 from timbrel.integration.densities import MarModels
 from timbrel.kernels.pairs import (
-    Hermitian,
     differences,
     entries_first,
     log_det,

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, get_lapack_funcs
 
 from timbrel.arrays import Bools, Floats, Ints
+from timbrel.kernels.radial import radial_kernel
 from timbrel.models.rows import chunks, sample
 from timbrel.models.stored import Stored
 
@@ -22,22 +23,7 @@ class Ridge(Stored):
 
     def __call__(self, points: Floats) -> Floats:
         """Scores, (points, labels)."""
-        return kernel(points, self.landmarks) @ self.coefficients + self.intercept
-
-
-def squared_distances(points: Floats, others: Floats) -> Floats:
-    squares = points @ others.T
-    squares *= -2
-    squares += np.einsum("ij,ij->i", points, points)[:, None]
-    squares += np.einsum("ij,ij->i", others, others)
-    return squares
-
-
-def kernel(points: Floats, others: Floats) -> Floats:
-    """`exp(-|a - b|^2)` for every pair."""
-    values = squared_distances(points, others)
-    np.exp(np.negative(values, out=values), out=values)
-    return values
+        return radial_kernel(points, self.landmarks) @ self.coefficients + self.intercept
 
 
 def inverse(matrix: Floats, ridge: float = 0.0) -> Floats:
@@ -81,7 +67,7 @@ def fit_exactly(points: Floats, targets: Bools, ridge: float) -> Ridge:
 
 def _gram(points: Floats) -> Floats:
     """The added constant stands for the intercept."""
-    return kernel(points, points).astype(np.float64) + 1
+    return radial_kernel(points, points).astype(np.float64) + 1
 
 
 def pick_landmarks(targets: Bools, count: int) -> Ints:
@@ -137,14 +123,14 @@ class _Basis:
     """Kernel values as features: centred, so that float32 can carry K'K, and then a constant."""
 
     def __init__(self, landmarks: Floats, ridge: float) -> None:
-        among = kernel(landmarks, landmarks)
+        among = radial_kernel(landmarks, landmarks)
         self.landmarks, self.size = landmarks, len(landmarks) + 1
         self.usual = among.mean(axis=0)
         self.intercept = np.append(-self.usual, np.float32(1))  # as a function of the fit
         self.penalty = ridge * (np.pad(among, (0, 1)) + np.outer(self.intercept, self.intercept))
 
     def features(self, points: Floats) -> Floats:
-        centred = kernel(points, self.landmarks) - self.usual
+        centred = radial_kernel(points, self.landmarks) - self.usual
         return np.pad(centred, ((0, 0), (0, 1)), constant_values=1)
 
     def add(self, sums: Floats, features: Floats, targets: Bools) -> None:

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from timbrel.arrays import Bools, Floats, Ints
-from timbrel.models.ridge import inverse, squared_distances
+from timbrel.kernels.radial import squared_distances
+from timbrel.models.ridge import inverse
 
 _STEPS = 10
 _STIFFNESS = 2.0  # of each weight's logarithm about their common one
