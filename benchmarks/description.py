@@ -15,13 +15,13 @@ from threadpoolctl import threadpool_limits
 
 from timbrel import Library
 from timbrel.audio.decode import load
-from timbrel.systems.description import (
+from timbrel.systems.description import describe
+from timbrel.systems.families import (
     ESTIMATES,
     FAMILIES,
     SAMPLE_RATE,
     WINDOW_SECONDS,
     WINDOWS,
-    describe,
 )
 
 STARTS = (20, 80, 140)  # of the 30 s pieces that are copied, in seconds

@@ -6,7 +6,8 @@ import synth
 
 from timbrel.audio.decode import load
 from timbrel.errors import InputError
-from timbrel.systems.description import ESTIMATES, FAMILIES, SAMPLE_RATE, describe
+from timbrel.systems.description import describe
+from timbrel.systems.families import ESTIMATES, FAMILIES, SAMPLE_RATE
 
 EVERYTHING = [*FAMILIES, *ESTIMATES]
 TIME = np.arange(10 * SAMPLE_RATE) / SAMPLE_RATE

@@ -32,21 +32,8 @@ from timbrel.systems.families import (
     ESTIMATES,
     FAMILIES,
     SAMPLE_RATE,
-    WINDOW_SECONDS,
-    WINDOWS,
-    Family,
 )
 from timbrel.systems.views import BIN_HERTZ, HOP, LONG_FFT, LONG_RATE, Views
-
-__all__ = [
-    "ESTIMATES",
-    "FAMILIES",
-    "SAMPLE_RATE",
-    "WINDOWS",
-    "WINDOW_SECONDS",
-    "Family",
-    "describe",
-]
 
 
 def describe(windows: Iterable[Floats], names: Collection[str]) -> dict[str, Floats]:
