@@ -95,7 +95,7 @@ def test_a_name_that_is_not_utf8_is_written(suffix, tmp_path):
     ("options", "status", "message"),
     [
         (["--features", "mfc"], 2, "no feature set 'mfc'"),
-        (["--features", "mar", "--set", "colour=1"], 2, "a setting 'colour'"),
+        (["--features", "mar", "--set", "colour=1"], 2, "no setting 'colour'"),
         (["--features", "default", "--per-frame"], 2, "whole clips only"),
         (["--features", "mar", "-o", "song.wav"], 2, ".npz"),
         (["--features", "mar", "--set", "order=-1"], 1, "order must be"),

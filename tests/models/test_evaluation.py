@@ -16,9 +16,8 @@ def test_wilson_interval():
         evaluation.wilson_interval(5, 4)
 
 
-def test_confusion_precision_and_recall():
+def test_precision_and_recall():
     truth, guesses = np.array([0, 0, 1]), np.array([0, 1, 1])
-    assert evaluation.confusion_matrix(truth, guesses, 2).tolist() == [[1, 1], [0, 1]]
     one_hot = np.eye(3, dtype=bool)
     precision, recall = evaluation.precision_recall(one_hot[truth], one_hot[guesses])
     assert (precision.tolist(), recall.tolist()) == ([1, 0.5, 0], [0.5, 1, 0])

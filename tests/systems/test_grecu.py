@@ -11,6 +11,7 @@ from timbrel.features.rhythm_analysis import RhythmAnalysis
 from timbrel.systems import catalogue, grecu, grecu_features
 from timbrel.systems.clips import Workers, describe_all
 from timbrel.systems.declaration import Signal
+from timbrel.systems.published import learn_field
 from timbrel.systems.training import Labels, fit
 
 GENRES = ("Ambient", "Rock", "Techno")
@@ -124,9 +125,10 @@ def test_a_wrong_setting_is_named(described, wrong):
         learned(described, np.eye(3), **wrong)
 
 
-def test_too_many_labels_are_refused_before_any_work():
+def test_too_many_labels_are_refused_before_any_file_is_read():
+    rows, targets = np.arange(101), np.eye(101, dtype=bool)
     with pytest.raises(InputError, match="at most 100 labels, not 101"):
-        fit(SYSTEM, [{}] * 101, Labels(np.eye(101, dtype=bool), np.arange(101), False))
+        learn_field("grecu2009", [None] * 101, rows, targets, rows, multi_label=False)
 
 
 def test_learn_and_suggest_on_the_command_line(scanned, run):

@@ -116,6 +116,32 @@ def test_all_systems_get_the_same_folds_with_artists_apart(paths):
     assert sorted(np.concatenate(seen["a"])) == list(range(12))
 
 
+def test_confusion_has_true_labels_in_rows(paths):
+    guesses = np.eye(2)[[0, 1, 1]]
+    given = Contender("given", lambda train, test: guesses[test])
+    result = compare_systems([given], paths[:3], "aab")
+    assert result.confusion("given").tolist() == [[1, 1], [0, 1]]
+    assert np.array(result.precision_recall("given")).tolist() == [[1, 0.5], [0.5, 1]]
+
+
+@pytest.mark.parametrize("name", ["meanvar", "kl", "convolution"])
+def test_shuffled_labels_score_at_chance_unless_an_artist_is_heard(name):
+    """Each artist has a sound of its own, three times over, so a leak would score well."""
+    rng = np.random.default_rng(0)
+    artists = np.arange(40).repeat(3)
+    colours = rng.standard_normal((40, 64))
+    clips = [(np.convolve(rng.standard_normal(46000), colours[a]), SAMPLE_RATE) for a in artists]
+    labels = rng.permutation(np.arange(40) % 4)[artists].tolist()
+    system = catalogue.system(name).with_settings(mfccs=30)  # enough to know an artist again
+
+    def accuracy(groups):
+        result = compare_systems([system], clips, labels, groups, n_folds=3, workers=0)
+        return result.hits(name).mean()
+
+    assert accuracy(artists) < 0.4
+    assert accuracy(None) > 0.55
+
+
 def test_a_sweep_varies_only_the_settings_that_a_system_has():
     systems = [catalogue.system("meanvar"), catalogue.system("ppk-mar")]
     variants = sweep(systems, {"order": [1, 2], "frame": [30]})

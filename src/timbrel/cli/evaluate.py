@@ -41,7 +41,8 @@ def _field_options(command: common.Command) -> common.Command:
     callback=research_options.settings,
     metavar="NAME=VALUE,...",
     help="Try each value of a setting: frame (ms), hop (share of a frame), mfccs, window (s), "
-    "window_hop (s), order, classifier or fusion. Repeatable.",
+    "window_hop (s), order, classifier, fusion, rho or width; for grecu2009, sets (joined by +), "
+    "smooth (0 or 1), cost, weighted (0 or 1), votes (soft or hard) or seed. Repeatable.",
 )
 @click.option("--folds", type=click.IntRange(min=2), default=10, show_default=True, metavar="N")
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="For other folds.")

@@ -20,6 +20,16 @@ from timbrel.features.spectrum import FRAME_LENGTH, HOP_LENGTH, SAMPLE_RATE
 Clip = str | os.PathLike[str] | ArrayLike
 
 
+def listed_clips(X: Iterable[Any]) -> list[Any]:
+    if isinstance(X, str | os.PathLike) or not (clips := list(X)):
+        raise InputError("give a list of paths or signals, with at least one in it")
+    return clips
+
+
+def clip_name(clip: Clip, number: int) -> str:
+    return os.fspath(clip) if isinstance(clip, str | os.PathLike) else f"clip {number}"
+
+
 class ClipTransformer(TransformerMixin, BaseEstimator):
     """A transformer of a list of clips of any lengths. By default it learns nothing."""
 
@@ -63,17 +73,15 @@ class ShortTimeFeatures(ClipTransformer):
         self.lpc_order = lpc_order
 
     def transform(self, X: Iterable[Clip]) -> list[Floats]:
-        if isinstance(X, str | os.PathLike):
-            raise InputError("give a list of paths or signals, not a single path")
         check_count(self.sr, "sr")
-        return [self._sequence(clip, number) for number, clip in enumerate(X)]
+        return [self._sequence(clip, number) for number, clip in enumerate(listed_clips(X))]
 
     def _sequence(self, clip: Clip, number: int) -> Floats:
         options = self.get_params()
         input_sr = options.pop("input_sr")
-        name = f"clip {number}"
+        name = clip_name(clip, number)
         if isinstance(clip, str | os.PathLike):
-            name, clip, input_sr = os.fspath(clip), load(clip, sr=self.sr), None
+            clip, input_sr = load(clip, sr=self.sr), None
         with naming(name):
             y = preprocess(clip, sr=self.sr if input_sr is None else input_sr, target_sr=self.sr)
             return np.hstack(list(short_time_features(y, **options).values()))

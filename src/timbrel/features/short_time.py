@@ -18,7 +18,8 @@ _MPEG7: dict[str, Callable[..., Floats]] = {
     "spread": mpeg7.spectrum_spread,
     "flatness": mpeg7.spectrum_flatness,
 }
-SHORT_TIME_NAMES = ("mfcc", "delta_mfcc", "lpc", "zcr", "ste", *_MPEG7)
+MPEG7_NAMES = tuple(_MPEG7)
+SHORT_TIME_NAMES = ("mfcc", "delta_mfcc", "lpc", "zcr", "ste", *MPEG7_NAMES)
 
 
 def short_time_features(

@@ -14,7 +14,7 @@ from timbrel.audio.decode import load
 from timbrel.errors import InputError
 from timbrel.features import templates
 from timbrel.features.checks import check_positive, naming
-from timbrel.features.estimators import Clip, ClipTransformer
+from timbrel.features.estimators import Clip, ClipTransformer, clip_name, listed_clips
 from timbrel.features.spectrum import SAMPLE_RATE
 
 
@@ -49,7 +49,7 @@ class TemplateDescriptors(ClipTransformer):
         check_positive(self.input_sr, "input_sr")
         check_positive(self.emphasis, "emphasis", or_zero=True)
         self.templates_ = templates.draw_templates(
-            [partial(self._signal, clip) for clip in _listed(X)],
+            [partial(self._signal, clip) for clip in listed_clips(X)],
             n_templates=self.n_templates,
             length=self.length,
             seed=self.random_state,
@@ -60,11 +60,13 @@ class TemplateDescriptors(ClipTransformer):
 
     def transform(self, X: Iterable[Clip]) -> Floats:
         check_is_fitted(self)
-        return np.array([self._describe(clip, number) for number, clip in enumerate(_listed(X))])
+        return np.array(
+            [self._describe(clip, number) for number, clip in enumerate(listed_clips(X))]
+        )
 
     def _describe(self, clip: Clip, number: int) -> Floats:
         y, sr = self._samples(clip)
-        with naming(os.fspath(clip) if isinstance(clip, str | os.PathLike) else f"clip {number}"):
+        with naming(clip_name(clip, number)):
             return templates.template_descriptors(
                 self._matching(y, sr), self.templates_, sr=self.sr, threshold=self.threshold
             )
@@ -79,9 +81,3 @@ class TemplateDescriptors(ClipTransformer):
 
     def _matching(self, y: ArrayLike, sr: float) -> Floats:
         return templates.matching_signal(y, sr=sr, target_sr=self.sr, emphasis=self.emphasis)
-
-
-def _listed(X: Iterable[Clip]) -> list[Clip]:
-    if isinstance(X, str | os.PathLike) or not (clips := list(X)):
-        raise InputError("give a list of one or more paths or signals")
-    return clips

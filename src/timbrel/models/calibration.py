@@ -15,6 +15,11 @@ _MOST_SCORES = 1_000_000
 _USUAL_SLOPE = 5.0
 
 
+def probabilities(scores: Floats, multi_label: bool) -> Floats:
+    """The softmax of each row, or a sigmoid for each label if a row may have several."""
+    return np.asarray(expit(scores) if multi_label else softmax(scores, axis=1))
+
+
 @dataclass(frozen=True)
 class Calibration(Stored):
     """A line for each label, then a softmax, or a sigmoid where a track may have several labels."""
@@ -55,4 +60,4 @@ class Calibration(Stored):
 
     def __call__(self, scores: Floats) -> Floats:
         logits = scores.astype(np.float32) * self.slopes + self.offsets
-        return np.asarray(expit(logits) if self.multi_label else softmax(logits, axis=1))
+        return probabilities(logits, bool(self.multi_label))

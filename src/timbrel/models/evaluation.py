@@ -1,7 +1,7 @@
-"""Measures of a classifier's predictions, in NumPy alone.
+"""Measures of a classifier's predictions. `learn` reports them without importing scikit-learn.
 
-`targets` and `predicted` are boolean (n, labels), `scores` is real (n, labels), and `truth` and
-`guesses` are n class numbers. Every rate lies in [0, 1].
+`targets` and `predicted` are boolean (n, labels), and `scores` is real (n, labels). Every rate
+lies in [0, 1].
 """
 
 import math
@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from timbrel.arrays import Bools, Floats, Ints
+from timbrel.arrays import Bools, Floats
 from timbrel.errors import InputError
 
 
-def _require_same_shape(first: Floats | Ints | Bools, second: Floats | Ints | Bools) -> None:
+def _require_same_shape(first: Floats | Bools, second: Floats | Bools) -> None:
     if np.shape(first) != np.shape(second):
         raise InputError(f"expected equal shapes, got {np.shape(first)} and {np.shape(second)}")
 
@@ -38,13 +38,6 @@ def top_label_hits(targets: Bools, scores: Floats) -> Bools:
     _require_same_shape(targets, scores)
     hits: Bools = targets[np.arange(len(targets)), scores.argmax(axis=1)]
     return hits & ~np.isnan(scores).any(axis=1)
-
-
-def confusion_matrix(truth: Ints, guesses: Ints, n_labels: int) -> Ints:
-    """Counts (n_labels, n_labels); rows are true classes and columns are predictions."""
-    _require_same_shape(truth, guesses)
-    cells = np.ravel_multi_index((truth, guesses), (n_labels, n_labels))
-    return np.bincount(cells, minlength=n_labels**2).reshape(n_labels, n_labels)
 
 
 def precision_recall(targets: Bools, predicted: Bools) -> tuple[Floats, Floats]:
@@ -79,12 +72,12 @@ def mcnemar(first_hits: Bools, second_hits: Bools) -> float:
 
     With b and c rows that only one of them gets right: min(1, 2 P[Bin(b+c, 1/2) <= min(b, c)]).
     """
+    from scipy.special import bdtr  # queries import this module, and must not load SciPy
+
     _require_same_shape(first_hits, second_hits)
     first, second = np.asarray(first_hits, dtype=bool), np.asarray(second_hits, dtype=bool)
     b, c = int((first & ~second).sum()), int((second & ~first).sum())
-    k = np.arange(1, min(b, c) + 1)
-    log_choices = np.concatenate([[0.0], np.cumsum(np.log((b + c - k + 1) / k))])
-    return min(1.0, 2 * float(np.exp(log_choices - (b + c) * math.log(2)).sum()))
+    return min(1.0, 2 * float(bdtr(min(b, c), b + c, 0.5)))
 
 
 def holm(p_values: Sequence[float] | Floats) -> Floats:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import expit, logit, softmax
+from scipy.special import logit
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
@@ -23,11 +23,11 @@ from timbrel.arrays import Bools, Floats, Ints
 from timbrel.features.checks import check_choice
 from timbrel.integration.stacking import standardisation
 from timbrel.kernels.gram import DistanceKernel, fit_distance_kernel
+from timbrel.models.calibration import probabilities
 from timbrel.models.classifiers import CLASSIFIERS, class_scores
-from timbrel.models.folds import assign_folds, splits
+from timbrel.models.folds import inner_splits
 from timbrel.models.fusion import RULES, fuse_runs, spread
 
-_INNER_FOLDS = 3
 _CERTAIN = 30.0  # the score of a label that training always or never saw
 _PENALTIES = (1e-1, 1e-2, 1e-3, 1e-4)  # of the GLM, per window; falling, for the warm start
 _GLM_TOLERANCE = 3e-4
@@ -96,10 +96,6 @@ def _without_checks() -> Iterator[None]:
         yield
 
 
-def probabilities(scores: Floats, multi_label: bool) -> Floats:
-    return np.asarray(expit(scores) if multi_label else softmax(scores, axis=1))
-
-
 class _Trial(NamedTuple):
     loss: float
     slope: float  # the inverse temperature
@@ -113,12 +109,6 @@ def _judge(scores: Floats, targets: Bools, multi_label: bool) -> _Trial:
 
     best = minimize_scalar(loss, bounds=(-2.5, 2.5), method="bounded", options={"xatol": 0.02})
     return _Trial(best.fun, float(np.exp(best.x)))
-
-
-def _inner_splits(targets: Bools, groups: Ints) -> list[tuple[Ints, Ints]]:
-    if len(np.unique(groups)) < 2:
-        return []
-    return list(splits(assign_folds(targets, groups, n_folds=_INNER_FOLDS)))
 
 
 class WindowLearner:
@@ -145,7 +135,7 @@ class WindowLearner:
 
     def _search(self, clips: Sequence[Floats], targets: Bools, groups: Ints) -> tuple[float, float]:
         penalties = _PENALTIES if self.classifier == "glm" else _PENALTIES[:1]
-        if not (inner := _inner_splits(targets, groups)):
+        if not (inner := inner_splits(targets, groups)):
             return penalties[0], 1.0
         fewer = [spread(clip, _WINDOWS_A_CLIP_IN_SEARCH) for clip in clips]
         held_out = np.empty((len(penalties), *targets.shape))
@@ -201,7 +191,7 @@ class DistanceLearner:
 
     def fit(self, distances: Floats, targets: Bools, groups: Ints) -> Self:
         """Learn from the distances (clips, clips) among the training clips."""
-        inner = _inner_splits(targets, groups)
+        inner = inner_splits(targets, groups)
         self.model = LabelModel(SVC(kernel="precomputed"), multi_label=self.multi_label)
 
         def tried(cost: float, gram: Floats, kernel: DistanceKernel) -> _Candidate:

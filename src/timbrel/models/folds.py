@@ -7,6 +7,9 @@ import numpy as np
 from timbrel.arrays import Bools, Ints
 from timbrel.errors import InputError
 
+Splits = list[tuple[Ints, Ints]]
+
+INNER_FOLDS = 3
 # Groups beyond the weightiest few are each too small to upset the balance, so they are dealt out.
 _PLACED_WITH_CARE = 2000
 
@@ -66,3 +69,10 @@ def splits(folds: Ints) -> Iterator[tuple[Ints, Ints]]:
     """The training and test rows of each fold. As a list, it serves as scikit-learn's `cv`."""
     for fold in np.unique(folds):
         yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+
+
+def inner_splits(targets: Bools, groups: Ints, *, n_folds: int = INNER_FOLDS) -> Splits:
+    """Training and held-out rows for tuning or calibration; none if there is only one group."""
+    if len(np.unique(groups)) < 2:
+        return []
+    return list(splits(assign_folds(targets, groups, n_folds=n_folds)))

@@ -12,7 +12,8 @@ from timbrel.errors import InputError
 from timbrel.features.checks import check_count
 from timbrel.integration.stacking import fit_dynamic_pca
 from timbrel.integration.windows import checked_sequences
-from timbrel.models.field_learners import LabelModel, probabilities
+from timbrel.models.calibration import probabilities
+from timbrel.models.field_learners import LabelModel
 from timbrel.models.fusion import spread
 
 _WINDOWS_A_SEQUENCE = 4

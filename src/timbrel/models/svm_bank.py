@@ -8,23 +8,13 @@ from scipy.special import expit
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from timbrel.arrays import Bools, Floats, Ints
-from timbrel.models.folds import assign_folds, splits
+from timbrel.arrays import Floats, Ints
+from timbrel.models.folds import Splits
 from timbrel.models.platt import fit_sigmoids
 from timbrel.models.rows import chunks
 
-Splits = list[tuple[Ints, Ints]]
-
-INNER_FOLDS = 3
 _CERTAIN = 10.0  # the decision value of a problem whose examples are all on one side
 _PROBLEMS_AT_ONCE = 256
-
-
-def inner_splits(targets: Bools, groups: Ints, *, n_folds: int = INNER_FOLDS) -> Splits:
-    """Training and held-out rows for calibration; none if there is only one group."""
-    if len(np.unique(groups)) < 2:
-        return []
-    return list(splits(assign_folds(targets, groups, n_folds=n_folds)))
 
 
 @dataclass(frozen=True)

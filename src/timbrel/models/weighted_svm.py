@@ -17,8 +17,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from timbrel.arrays import Floats
 from timbrel.errors import InputError
 from timbrel.features.checks import check_choice, check_count, check_positive
+from timbrel.models.folds import INNER_FOLDS, inner_splits
 from timbrel.models.rows import chunks
-from timbrel.models.svm_bank import INNER_FOLDS, SvmBank, inner_splits
+from timbrel.models.svm_bank import SvmBank
 
 _ROWS_AT_ONCE = 256
 

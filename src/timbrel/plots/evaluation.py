@@ -8,13 +8,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from timbrel.arrays import Ints
+from timbrel.quoting import as_one_line
 from timbrel.systems.comparison import Score
 
 _LONGEST_NAME = 48
 
 
 def _shown(name: str) -> str:
-    printable = "".join(c if c.isprintable() else " " for c in name)
+    printable = as_one_line(name)
     cut = printable if len(printable) <= _LONGEST_NAME else printable[: _LONGEST_NAME - 1] + "…"
     return cut.replace("$", r"\$")
 

@@ -11,10 +11,11 @@ import numpy as np
 from timbrel.arrays import Bools, Floats, Ints
 from timbrel.errors import InputError
 from timbrel.models import evaluation
+from timbrel.models.decisions import DEFAULT_THRESHOLD, decide
 from timbrel.models.folds import assign_folds, splits
 from timbrel.systems import catalogue, training
 from timbrel.systems.clips import Workers, as_clip, describe_all
-from timbrel.systems.declaration import Clip, Settings, System
+from timbrel.systems.declaration import Clip, Settings, System, check_settings
 from timbrel.systems.training import Labels
 
 log = logging.getLogger(__name__)
@@ -66,19 +67,21 @@ class Comparison:
         return evaluation.top_label_hits(self.labels.targets, self.probabilities[system])
 
     def precision_recall(self, system: str) -> tuple[Floats, Floats]:
-        p = self.probabilities[system]
-        best = p.argmax(axis=1)[:, None] == np.arange(p.shape[1])
-        return evaluation.precision_recall(
-            self.labels.targets, p >= 0.5 if self.labels.multi_label else best
-        )
+        multi_label = self.labels.multi_label
+        threshold = DEFAULT_THRESHOLD if multi_label else 0
+        named = decide(self.probabilities[system], multi_label=multi_label, threshold=threshold)
+        return evaluation.precision_recall(self.labels.targets, named)
 
     def confusion(self, system: str) -> Ints:
+        """Counts (labels, labels); rows are true labels and columns are predictions."""
+        from sklearn.metrics import confusion_matrix  # slow to import, and needed only here
+
         if self.labels.multi_label:
             raise InputError("a multi-label field has no confusion matrix; use precision_recall")
         guesses = self.probabilities[system].argmax(axis=1)
         # Even here the odd track has two labels, and either of them is right.
         truth = np.where(self.hits(system), guesses, self.labels.targets.argmax(axis=1))
-        return evaluation.confusion_matrix(truth, guesses, len(self.label_names))
+        return np.asarray(confusion_matrix(truth, guesses, labels=range(len(self.label_names))))
 
     def scores(self) -> list[Score]:
         return [self._score(system) for system in self.probabilities]
@@ -122,12 +125,7 @@ def sweep(systems: Sequence[System], values: Mapping[str, Sequence[Any]]) -> dic
     """Each system at every combination of those settings that it has, by a name that says so."""
     if not systems:
         raise InputError("name at least one system")
-    known = {setting for system in systems for setting in system.settings}
-    if unknown := [setting for setting in values if setting not in known]:
-        raise InputError(
-            f"none of these systems has a setting {unknown[0]!r}; "
-            f"they have: {', '.join(sorted(known)) or 'none'}"
-        )
+    check_settings(values, {system.name: system.settings for system in systems})
     variants = {}
     for system in systems:
         own = [setting for setting in values if setting in system.settings]
@@ -195,7 +193,7 @@ def cross_validate(
     """`compare_systems` for labels that are already encoded."""
     for system in systems.values():
         if isinstance(system, System):
-            training.check_size(system, len(clips))
+            training.check_size(system, labels)
     folds = assign_folds(labels.targets, labels.groups, n_folds=n_folds, seed=seed)
     found: dict[str, dict[float, Floats]] = {}
     refused: dict[int, str] = {}

@@ -5,7 +5,7 @@ functions that learn. Declared functions go to worker processes: they must be mo
 functions, or `functools.partial`s of those.
 """
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,6 +14,14 @@ from timbrel.errors import InputError
 
 T = TypeVar("T")
 Settings = Mapping[str, Any]  # numbers and names
+
+
+def check_settings(given: Iterable[str], owners: Mapping[str, Settings]) -> None:
+    """Fail on a setting that none of the sets or systems has; `owners` holds theirs by name."""
+    known = sorted({name for settings in owners.values() for name in settings})
+    if unknown := [name for name in given if name not in known]:
+        choice = f"Choose from: {', '.join(known)}." if known else "There is nothing to set."
+        raise InputError(f"There is no setting {unknown[0]!r} in {', '.join(owners)}. {choice}")
 
 
 class Source(NamedTuple):
@@ -133,12 +141,11 @@ class System(Describer):
     fit: Callable[[Training], Predict]
     _: KW_ONLY
     limit: int | None = None  # most labelled tracks, where cost grows with their square
+    label_limit: int | None = None  # likewise, most labels of a single-label field
     compare: Compare | None = None
     # The description of a clip's first seconds, or None if that is too little to decide on.
     opening: Callable[[Description, float], Description | None] | None = None
 
     def with_settings(self, **changes: float | str) -> "System":
-        if unknown := sorted(set(changes) - set(self.settings)):
-            known = ", ".join(self.settings) or "none"
-            raise InputError(f"{self.name} has no setting {unknown[0]!r}; it has: {known}")
+        check_settings(changes, {self.name: self.settings})
         return replace(self, settings={**self.settings, **changes})

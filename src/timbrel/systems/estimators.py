@@ -5,7 +5,6 @@ number of processes that analyse them: 0 for this one, None for one a core. A cl
 used is an error here, since scikit-learn expects a row for each.
 """
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
@@ -17,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from timbrel.arrays import Floats
 from timbrel.errors import AudioError, InputError
-from timbrel.features.estimators import ClipTransformer
+from timbrel.features.estimators import ClipTransformer, listed_clips
 from timbrel.features.spectrum import SAMPLE_RATE
 from timbrel.systems import catalogue, extraction, training
 from timbrel.systems.clips import Workers, as_clip, describe_all, identified, name_of
@@ -26,9 +25,7 @@ from timbrel.workers import Failure
 
 
 def _clips(X: Iterable[Any], sr: int) -> list[Clip]:
-    if isinstance(X, str | os.PathLike) or not (clips := [as_clip(item, sr=sr) for item in X]):
-        raise InputError("give a list of one or more paths or signals")
-    return clips
+    return [as_clip(item, sr=sr) for item in listed_clips(X)]
 
 
 class FeatureExtractor(ClipTransformer):
@@ -104,20 +101,18 @@ class SystemClassifier(ClassifierMixin, BaseEstimator):
         artists = np.arange(len(clips)) if groups is None else np.asarray(groups)
         if not (len(clips),) == labels.shape[:1] == artists.shape:
             raise InputError(f"expected a label and a group for each of the {len(clips)} clips")
-        training.check_size(self.system_, len(clips))
         check_classification_targets(labels)
         self.multi_label_ = labels.ndim == 2
         self.classes_ = np.arange(labels.shape[1]) if self.multi_label_ else np.unique(labels)
         targets = labels.astype(bool) if self.multi_label_ else labels[:, None] == self.classes_
         numbers = np.unique(artists, return_inverse=True)[1]
+        known = training.Labels(targets, numbers, self.multi_label_)
+        training.check_size(self.system_, known)
         clips = [identified(clip) for clip in clips]
         described = self._describe(clips)
         self.compared_with_ = described if self.system_.compare else []
-        self.model_ = training.fit(
-            self.system_,
-            training.prepared(self.system_, clips, described),
-            training.Labels(targets, numbers, self.multi_label_),
-        )
+        prepared = training.prepared(self.system_, clips, described)
+        self.model_ = training.fit(self.system_, prepared, known)
         return self
 
     def predict_proba(self, X: Iterable[Any]) -> Floats:

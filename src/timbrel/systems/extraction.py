@@ -11,7 +11,7 @@ from timbrel.errors import AudioError, InputError
 from timbrel.features.checks import check_count
 from timbrel.systems import catalogue
 from timbrel.systems.clips import Workers, open_audio
-from timbrel.systems.declaration import Clip, FeatureSet, Frames, Settings
+from timbrel.systems.declaration import Clip, FeatureSet, Frames, Settings, check_settings
 from timbrel.workers import Failure, run_all
 
 # By the set's name. A clip's summary is one frame, whose time is NaN.
@@ -34,12 +34,7 @@ def configured(
     if per_frame and (whole := [each.name for each in sets if each.per_frame is None]):
         raise InputError(f"{whole[0]} describes whole clips only, so it has no frames")
     changes = settings or {}
-    known = {name for each in sets for name in each.settings}
-    if unknown := [name for name in changes if name not in known]:
-        raise InputError(
-            f"none of these feature sets has a setting {unknown[0]!r}; "
-            f"they have: {', '.join(sorted(known)) or 'none'}"
-        )
+    check_settings(changes, {each.name: each.settings for each in sets})
     return [
         replace(
             each,

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from timbrel.arrays import Floats
-from timbrel.errors import InputError
 from timbrel.features.checks import check_choice, check_count, check_positive
 from timbrel.features.ratios import signed_log
 from timbrel.features.rhythm_analysis import SAMPLE_RATE
+from timbrel.models.folds import inner_splits
 from timbrel.models.scaling import Scaler
 from timbrel.systems.declaration import Audio, Description, Predict, Settings, System, Training
 from timbrel.systems.grecu_features import FEATURE_SETS, SEGMENTS, matching_signal, switch
@@ -97,17 +97,11 @@ class _Kernel:
 
 
 def _fit(training: Training) -> Predict:
-    from timbrel.models.svm_bank import SvmBank, inner_splits
+    from timbrel.models.svm_bank import SvmBank
     from timbrel.models.weighted_svm import WeightedPairwiseSVC
 
     targets, groups, settings = training.targets, training.groups, training.settings
     check_positive(settings["cost"], "cost")
-    n_labels = int(targets.any(axis=0).sum())
-    if not training.multi_label and n_labels > MOST_LABELS:
-        raise InputError(
-            f"grecu2009 trains two SVMs for every pair of labels, so it takes at most "
-            f"{MOST_LABELS} labels, not {n_labels}. Merge some, or use the default system."
-        )
     kernel, gram = _Kernel.fit(training.descriptions, settings)
     if training.multi_label:  # each label is a field of two classes, which needs no corrector
         signs = np.where(targets, 1, -1)
@@ -143,6 +137,7 @@ SYSTEMS = (
         _fit,
         settings={"smooth": 1, **_FIT_SETTINGS},
         limit=MOST_TRACKS,
+        label_limit=MOST_LABELS,
         fit_settings=tuple(_FIT_SETTINGS),
     ),
 )

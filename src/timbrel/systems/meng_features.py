@@ -16,7 +16,7 @@ from timbrel.features.checks import check_count, check_positive
 from timbrel.features.mfcc import mfcc
 from timbrel.features.mpeg7 import MPEG7_FRAME_LENGTH
 from timbrel.features.preparation import preprocess
-from timbrel.features.short_time import SHORT_TIME_NAMES, short_time_features
+from timbrel.features.short_time import MPEG7_NAMES, SHORT_TIME_NAMES, short_time_features
 from timbrel.features.spectrum import SAMPLE_RATE
 from timbrel.features.waveform import short_time_energy, zero_crossing_rate
 from timbrel.integration import beats
@@ -41,7 +41,6 @@ _SHORT_TIME = {
     "spread": "MPEG-7 audio spectrum spread",
     "flatness": "MPEG-7 audio spectrum flatness",
 }
-_MPEG7 = ("envelope", "centroid", "spread", "flatness")
 _BEAT_LAG_SECONDS = 3.0
 _BEAT_FRAME = 65536
 
@@ -94,7 +93,7 @@ def aligned_frames(audio: Audio, settings: Settings, names: Sequence[str]) -> di
     longest = max(length, MPEG7_FRAME_LENGTH)
     require_length(len(audio.y), longest, rate=sr)
     y = audio.shared(normalised)
-    spare = longest - max(MPEG7_FRAME_LENGTH if name in _MPEG7 else length for name in names)
+    spare = longest - max(MPEG7_FRAME_LENGTH if name in MPEG7_NAMES else length for name in names)
     found = short_time_features(
         y[spare // 2 : spare // 2 + len(y) - spare],
         names,
@@ -170,11 +169,11 @@ def _mfcc(audio: Audio) -> Floats:
 
 
 def _mpeg7(audio: Audio) -> dict[str, Frames]:
-    return aligned_frames(audio, audio.settings, _MPEG7)
+    return aligned_frames(audio, audio.settings, MPEG7_NAMES)
 
 
 def _short_time(name: str, audio: Audio) -> Frames:
-    if name in _MPEG7:
+    if name in MPEG7_NAMES:
         return audio.shared(_mpeg7)[name]
     return aligned_frames(audio, audio.settings, [name])[name]
 

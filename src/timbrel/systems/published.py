@@ -39,7 +39,8 @@ def learn_field(
     other rows from a model of all the labelled ones.
     """
     system = catalogue.system(name)
-    training.check_size(system, len(labelled))
+    given = Labels(targets, groups, multi_label)
+    training.check_size(system, given)
     probabilities = np.full((len(sources), targets.shape[1]), np.nan, dtype=np.float32)
     collection = _Collection(
         system, [Source(*s) for s in sources], Workers(workers, None, on_progress)
@@ -47,7 +48,7 @@ def learn_field(
 
     known = collection.describe(labelled)
     usable = np.flatnonzero(np.isin(labelled, list(known)))
-    rows, labels = labelled[usable], Labels(targets, groups, multi_label)[usable]
+    rows, labels = labelled[usable], given[usable]
     training.check_usable(system, labels.groups, collection.reasons)
     descriptions, others = collection.prepare(known, np.setdiff1d(range(len(sources)), labelled))
 

@@ -28,11 +28,17 @@ class Labels:
         return Labels(self.targets[rows], self.groups[rows], self.multi_label)
 
 
-def check_size(system: System, n_labelled: int) -> None:
-    if system.limit is not None and n_labelled > system.limit:
+def check_size(system: System, labels: Labels) -> None:
+    if system.limit is not None and len(labels) > system.limit:
         raise InputError(
             f"{system.name} compares every pair of labelled tracks, so it takes at most "
-            f"{system.limit:,}, not {n_labelled:,}. Use fewer tracks, or the system mar or default."
+            f"{system.limit:,}, not {len(labels):,}. Use fewer, or the system mar or default."
+        )
+    n_labels = int(labels.targets.any(axis=0).sum())
+    if system.label_limit is not None and not labels.multi_label and n_labels > system.label_limit:
+        raise InputError(
+            f"{system.name} learns every pair of labels, so it takes at most "
+            f"{system.label_limit} labels, not {n_labels}. Merge some, or use the default system."
         )
 
 
