@@ -86,11 +86,13 @@ def constant(audio, settings):
     return Frames(np.ones((3, 2)), np.array([0.5, 1.5, 2.5]))
 
 
-def test_a_feature_of_ones_own_is_compared_with_mar(paths):
+def test_a_feature_of_ones_own_is_compared_with_mar(paths, caplog):
     clips, labels, artists = [*paths, "gone.wav"], [*GENRES, "Techno"], [*ARTISTS, 9]
     systems = ["mar", window_system("mine", constant)]
     result = compare_systems(systems, clips, labels, artists, n_folds=3, workers=0)
     assert list(result.refused) == [12]
+    assert result.note == "12 tracks, 2 labels, 3 folds split by group. 1 more could not be used."
+    assert "left out: 1, such as gone.wav" in caplog.text
     best, mine = result.scores()
     assert (best.accuracy, best.low, best.high) == (1, *wilson_interval(12, 12))
     assert mine.accuracy == 0.5
@@ -98,6 +100,12 @@ def test_a_feature_of_ones_own_is_compared_with_mar(paths):
     assert difference == pytest.approx(("mar", "mine", 6, 0, 2 / 64, 2 / 64))
     assert result.confusion("mar").tolist() == [[6, 0], [0, 6]]
     assert list(result.accuracy_by_time()["mar"]) == [2.5, 5, 10, 20]
+
+
+def test_a_feature_that_gives_no_times_is_told_so(paths):
+    bare = window_system("bare", lambda audio, settings: np.ones((3, 2)))
+    with pytest.raises(InputError, match=r"expected Frames\(values, times\), got ndarray"):
+        compare_systems([bare], paths[:2], GENRES[:2], workers=0)
 
 
 def test_all_systems_get_the_same_folds_with_artists_apart(paths):

@@ -21,7 +21,7 @@ def _field_options(command: common.Command) -> common.Command:
     return common.format_option(common.library_option(placed))
 
 
-@click.command()
+@click.command(short_help="Compare systems on a field's labels.")
 @click.argument("field")
 @click.option(
     "--system",
@@ -156,7 +156,7 @@ def _show_tables(result: "Comparison") -> None:
         emit(rows, "table", list(rows[0]))
 
 
-@click.command()
+@click.command(short_help="Rank short-time features for a field.")
 @click.argument("field")
 @click.option(
     "--scales",

@@ -11,7 +11,7 @@ from timbrel.cli.common import library_option
 _SUFFIXES = (".png", ".svg", ".pdf")
 
 
-@click.command()
+@click.command(short_help="Draw the rhythm features of a file.")
 @click.argument("path", metavar="FILE", type=click.Path(dir_okay=False))
 @click.option(
     "-o",

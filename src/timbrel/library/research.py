@@ -1,7 +1,7 @@
 """Comparing systems and ranking features on a library's labels. Nothing here changes it."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +16,7 @@ from timbrel.library.records import PathLike
 from timbrel.library.store import Store
 from timbrel.models.rows import chunks, read
 from timbrel.systems import comparison
-from timbrel.systems.clips import Workers
+from timbrel.systems.clips import Workers, warn_of_refusals
 from timbrel.systems.declaration import Source, System
 from timbrel.systems.feature_ranking import Plan, Ranked, rank_short_time_features
 from timbrel.systems.training import Labels
@@ -54,23 +54,25 @@ def evaluate(
     stored = comparison.Contender("default", partial(_default, found, known))
     entrants = {name: stored if name == stored.name else system for name, system in systems.items()}
     result = comparison.cross_validate(
-        entrants, clips, found.names, known, n_folds=n_folds, seed=seed, workers=workers
-    )
-    _warn_of_refusals(clips, result.refused)
-    split = "track, which flatters" if by_track else found.grouped_by
-    note = (
-        f"{len(result.rows):,} tracks, {len(found.names):,} labels, "
-        f"{len(set(result.folds))} folds split by {split}."
+        entrants,
+        clips,
+        found.names,
+        known,
+        n_folds=n_folds,
+        seed=seed,
+        split_by=comparison.BY_TRACK if by_track else found.grouped_by,
+        workers=workers,
     )
     if found.ungrouped and not by_track:
-        note += f" No {found.grouped_by} is known for {found.ungrouped:,}, which may flatter."
-    return replace(result, note=note)
+        caution = f"No {found.grouped_by} is known for {found.ungrouped:,}, which may flatter."
+        return replace(result, note=f"{result.note} {caution}")
+    return result
 
 
 def rank(found: Examples, plan: Plan | None, workers: Workers) -> list[Ranked]:
     clips, known = _labelled_clips(found)
     ranked, tracks, refused = rank_short_time_features(clips, known, plan or Plan(), workers)
-    _warn_of_refusals(clips, refused)
+    warn_of_refusals(clips, refused)
     log.info("Ranked on %d tracks.", tracks)
     return ranked
 
@@ -88,11 +90,3 @@ def _default(found: Examples, known: Labels, train: Ints, test: Ints) -> Floats:
     ).model
     blocks = (read(found.rows, found.labelled[test[part]]) for part in chunks(len(test)))
     return np.concatenate([model.probabilities(block) for block in blocks])
-
-
-def _warn_of_refusals(clips: Sequence[Source], refused: Mapping[int, str]) -> None:
-    if refused:
-        row = min(refused)
-        log.warning(
-            "Tracks left out: %d, such as %s: %s", len(refused), clips[row].path, refused[row]
-        )

@@ -124,6 +124,6 @@ def _image(figure: Figure, description: str) -> str:
     # The browser draws the text, so names show in scripts that matplotlib's font lacks.
     with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
-        figure.savefig(svg, format="svg", metadata={"Date": None})
+        figure.savefig(svg, format="svg", bbox_inches="tight", metadata={"Date": None})
     data = base64.b64encode(svg.getvalue()).decode()
     return f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{data}">'

@@ -1,7 +1,8 @@
 """From files or signals to what a system keeps of them, through the cache and the workers."""
 
+import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -16,6 +17,8 @@ from timbrel.features.checks import check_count, finite_array
 from timbrel.systems import cache
 from timbrel.systems.declaration import Audio, Clip, Describer, Description, Signal, Source
 from timbrel.workers import Failure, run_all
+
+log = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], None]  # called with the clips done and their total
 
@@ -48,6 +51,13 @@ def as_clip(item: Any, *, sr: int | None = None) -> Clip:
 def name_of(clips: Sequence[Clip], row: int) -> str:
     clip = clips[row]
     return clip.path if isinstance(clip, Source) else f"clip {row}"
+
+
+def warn_of_refusals(clips: Sequence[Clip], refused: Mapping[int, str]) -> None:
+    if refused:
+        row = min(refused)
+        name = name_of(clips, row)
+        log.warning("Tracks left out: %d, such as %s: %s", len(refused), name, refused[row])
 
 
 def open_audio(clip: Clip, *, sr: int, seconds: float | None = None) -> Audio:

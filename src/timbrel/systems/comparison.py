@@ -14,13 +14,14 @@ from timbrel.models import evaluation
 from timbrel.models.decisions import DEFAULT_THRESHOLD, decide
 from timbrel.models.folds import assign_folds, splits
 from timbrel.systems import catalogue, training
-from timbrel.systems.clips import Workers, as_clip, describe_all
+from timbrel.systems.clips import Workers, as_clip, describe_all, warn_of_refusals
 from timbrel.systems.declaration import Clip, Settings, System, check_settings
 from timbrel.systems.training import Labels
 
 log = logging.getLogger(__name__)
 
 DECISION_SECONDS = (2.5, 5.0, 10.0, 20.0)
+BY_TRACK = "track, which flatters"
 
 
 class Contender(NamedTuple):
@@ -176,6 +177,7 @@ def compare_systems(
         Labels(targets, numbers, bool(targets.sum(axis=1).max() > 1)),
         n_folds=n_folds,
         seed=seed,
+        split_by=BY_TRACK if groups is None else "group",
         workers=Workers(workers),
     )
 
@@ -188,9 +190,10 @@ def cross_validate(
     *,
     n_folds: int,
     seed: int,
+    split_by: str,
     workers: Workers,
 ) -> Comparison:
-    """`compare_systems` for labels that are already encoded."""
+    """`compare_systems` for labels that are already encoded. `split_by` names their groups."""
     for system in systems.values():
         if isinstance(system, System):
             training.check_size(system, labels)
@@ -215,7 +218,16 @@ def cross_validate(
         for name, by_time in found.items()
     }
     settings = {name: s.settings for name, s in systems.items() if isinstance(s, System)}
-    return Comparison(label_names, labels[rows], rows, folds[rows], whole, early, refused, settings)
+    warn_of_refusals(clips, refused)
+    note = (
+        f"{len(rows):,} tracks, {len(label_names):,} labels, "
+        f"{len(set(folds[rows]))} folds split by {split_by}."
+    )
+    if refused:
+        note += f" {len(refused):,} more could not be used."
+    return Comparison(
+        label_names, labels[rows], rows, folds[rows], whole, early, refused, settings, note
+    )
 
 
 def _out_of_fold(

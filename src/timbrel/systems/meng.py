@@ -85,7 +85,10 @@ def window_system(
 def _describe_windows(
     windows: Callable[[Audio, Settings], Frames], audio: Audio, settings: Settings
 ) -> Description:
-    values, centres = (np.asarray(part, dtype=np.float32) for part in windows(audio, settings))
+    found = windows(audio, settings)
+    if not isinstance(found, tuple) or len(found) != 2:
+        raise InputError(f"expected Frames(values, times), got {type(found).__name__}")
+    values, centres = (np.asarray(part, dtype=np.float32) for part in found)
     if values.ndim != 2 or centres.shape != values.shape[:1]:
         raise InputError(
             "expected Frames of values (windows, length) and times (windows,), "
