@@ -13,7 +13,11 @@ class AudioError(InputError):
     """A file holds no usable audio, or too little of it. In a batch this costs only that file."""
 
 
-class FilterError(InputError):
+class CallError(InputError):
+    """The arguments are wrong whatever the library holds. The command line exits with status 2."""
+
+
+class FilterError(CallError):
     """A `where` condition cannot be read."""
 
 

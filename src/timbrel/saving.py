@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from timbrel.errors import InputError, TimbrelError
+from timbrel.errors import CallError, InputError, TimbrelError
 
 
 def output_path(path: str | os.PathLike[str], suffixes: Collection[str]) -> Path:
@@ -13,7 +13,7 @@ def output_path(path: str | os.PathLike[str], suffixes: Collection[str]) -> Path
     typed = Path(path).expanduser()
     target = typed.resolve()
     if {typed.suffix.lower(), target.suffix.lower()}.difference(suffixes):
-        raise InputError(f"Cannot write {path}: the name must end in {' or '.join(suffixes)}.")
+        raise CallError(f"Cannot write {path}: the name must end in {' or '.join(suffixes)}.")
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
     return target

@@ -19,6 +19,8 @@ def test_organise_reports_and_its_next_steps_run(scanned, run):
     steps = [
         line.partition("#")[0].split()[1:] for line in ran.out.split("Next:\n")[1].splitlines()
     ]
+    # One would serve for ever, and one would download.
+    steps = [[*step, "--help"] if step[0] in ("serve", "model") else step for step in steps]
     assert [run(*step).status for step in steps] == [0] * len(steps)
 
 
@@ -68,9 +70,18 @@ def test_records_have_their_documented_fields(scanned, run):
         (["tracks", "--where", "bpm=fast"], 2, "not a number"),
         (["suggest", "genre", "--precision", "90"], 2, "--precision"),
         (["label", "genre", "Jazz"], 2, "Name some tracks"),
+        (["forget"], 2, "Name some tracks"),
+        (["forget", "--where", "path="], 2, "a file or a folder"),
+        (["scan", "--bpm-range", "88-175"], 2, "88..175"),
+        (["scan", "--bpm-range", "88.."], 2, "88..175"),
+        (["playlist", "id:1", "-n", "2", "--minutes", "9"], 2, "not both"),
+        (["playlist", "id:1", "-o", "list.txt"], 2, ".m3u8"),
+        (["export", "suggestions", "-o", "s.csv"], 2, "Name the field"),
+        (["similar", "--all", "--where", "Rock", "--format", "json"], 2, "filter"),
+        (["learn", "genre", "--where", "mood=Sad"], 1, "among those with mood=Sad"),
         (["scan", "/no/such/folder"], 1, "no folder or file"),
         (["suggest", "genr"], 1, "fields so far are genre"),
-        (["learn", "genre", "--system", "magic"], 1, "ppk-mar"),
+        (["learn", "genre", "--system", "magic"], 2, "ppk-mar"),
         (["learn", "genre", "--labels", "nope.csv"], 1, "nope.csv"),
         (["similar", "id:999"], 1, "999"),
     ],

@@ -139,3 +139,36 @@ def test_an_export_never_replaces_a_song(scanned, tmp_path):
     with pytest.raises(InputError, match=r"must end in \.json"):
         scanned.export_labels(song)
     assert song.read_bytes() == before
+
+
+def test_an_import_goes_by_the_path_only_for_music_of_the_same_length(library, tmp_path):
+    for number, name in enumerate("ab"):
+        library.scan(synth.write(tmp_path / f"m/{name}.flac", synth.music(track=number)), workers=0)
+    library.label("own", "x", 1, 2)
+    library.export_labels(tmp_path / "labels.json")
+    synth.write(tmp_path / "m/a.flac", synth.music() / 2)
+    other = synth.write(tmp_path / "m/b.flac", synth.music("Folk", seconds=9))
+    with Library(tmp_path / "new") as new:
+        new.scan(tmp_path / "m", workers=0)
+        assert new.import_labels(tmp_path / "labels.json") == (1, [str(other)])
+
+
+def test_an_import_restores_that_a_field_comes_from_folders(scanned, tmp_path):
+    scanned.learn("genre", folders=True)
+    scanned.export_labels(tmp_path / "labels.json")
+    scanned.learn("genre", folders=False)
+    scanned.import_labels(tmp_path / "labels.json")
+    assert {row.source for row in scanned.labels("genre")} == {"folder"}
+
+
+def test_removing_counts_the_tracks_that_had_the_label(scanned):
+    assert scanned.label("genre", "Rock", where="mood=Lively", how="remove") == 12
+    assert scanned.reset_labels("genre", where="mood=Lively") == 12
+
+
+def test_a_title_that_two_of_many_matches_share_names_neither(scanned, monkeypatch):
+    monkeypatch.setattr("timbrel.library.tracks._RANKED_MATCHES", 10)
+    with scanned.store.transaction() as db:
+        db.execute("UPDATE tracks SET title = 'Study' WHERE id IN (1, 60)")
+    with pytest.raises(InputError, match="several tracks"):
+        scanned.label("own", "x", "study")

@@ -128,3 +128,46 @@ def test_too_few_labels_and_too_many(scanned, monkeypatch):
 def test_an_empty_library_says_to_scan(tmp_path):
     with Library(tmp_path) as empty, pytest.raises(Exception, match="timbrel scan"):
         empty.learn("genre")
+
+
+def test_a_remembered_folder_holds_from_any_working_folder(scanned, demo_music, monkeypatch):
+    monkeypatch.chdir(demo_music)
+    assert scanned.learn("genre", where="path!=Rock Synth 1").tracks == 45
+    monkeypatch.chdir(demo_music.parent)
+    assert scanned.report("genre").tracks == 45
+
+
+@pytest.mark.parametrize("change", ["reset", "relabel"])
+def test_a_remembered_filter_that_went_stale_is_named(scanned, run, change):
+    scanned.label("checked", "yes", where="genre!=")
+    scanned.learn("genre", where="checked=yes")
+    if change == "reset":
+        scanned.reset_labels("checked", where="genre!=")
+    else:
+        scanned.merge_labels("checked", "yes", into="ok")
+    ran = run("suggest", "genre")
+    assert ran.status == 1
+    assert "checked=yes" in ran.err
+    assert "`timbrel learn genre`" in ran.err
+
+
+def test_an_album_includes_its_guest_tracks_but_no_namesake(scanned):
+    guest = scanned.suggest("genre")[0].id
+    with scanned.store.transaction() as db:
+        db.execute("UPDATE tracks SET artist = artist || ' feat. B' WHERE id = ?", [guest])
+        db.execute("UPDATE tracks SET album_artist = 'Various Artists' WHERE artist LIKE 'Fo%5'")
+        db.execute("UPDATE tracks SET album_artist = 'Various Artists' WHERE artist LIKE 'Ro%5'")
+    found = scanned.suggest("genre", by="album")
+    assert found[0].scores == found[1].scores
+    assert [s.labels for s in found] == [[genre] for genre in GENRES for _ in range(3)]
+
+
+def test_spellings_of_an_artist_share_a_group(scanned):
+    with scanned.store.transaction() as db:
+        for track, artist in zip(
+            scanned.tracks(where="artist=Folk Synth 1"),
+            ["Björk", "BJORK", "The Björk"],
+            strict=True,
+        ):
+            db.execute("UPDATE tracks SET artist = ? WHERE id = ?", [artist, track.id])
+    assert scanned.learn("genre").groups == 16

@@ -125,5 +125,10 @@ def test_the_command_writes_a_file_but_never_over_a_song(scanned, run, tmp_path)
     listed = run("playlist", ROCK, "-n", 3, "-o", tmp_path / "a.m3u8", "--format", "json").records
     assert (tmp_path / "a.m3u8").read_text().splitlines()[2::2] == [r["path"] for r in listed]
     (tmp_path / "song.flac").write_text("music")
-    assert run("playlist", ROCK, "-o", tmp_path / "song.flac").status == 1
+    assert run("playlist", ROCK, "-o", tmp_path / "song.flac").status == 2
     assert (tmp_path / "song.flac").read_text() == "music"
+
+
+@pytest.mark.parametrize("length", [{"n": 2}, {"minutes": 0.1}])
+def test_named_seeds_play_however_short_the_playlist(scanned, length):
+    assert {track.id for track in scanned.playlist(1, 20, 40, **length)} == {1, 20, 40}

@@ -309,3 +309,71 @@ def test_a_scan_writes_nothing_among_the_music(library, music):
     before = listing()
     library.scan(music, workers=0)
     assert listing() == before
+
+
+def test_other_music_of_the_same_name_and_length_takes_no_label(labelled, music):
+    synth.write(music / "a.flac", synth.music("Folk"))
+    labelled.scan(workers=0)
+    assert state(labelled) >= {(1, "a.flac", "missing", "a"), (4, "a.flac", "analysed", None)}
+
+
+def test_a_move_that_a_scan_caught_half_done_keeps_the_labels(labelled, music):
+    (music / "z.flac").touch()
+    labelled.scan(workers=0)
+    (music / "a.flac").replace(music / "z.flac")
+    labelled.scan(workers=0)
+    assert [row.labels for row in labelled.labels("own", music / "z.flac")] == [["a"]]
+
+
+def test_copies_of_one_name_keep_their_own_labels_through_a_move(library, tmp_path):
+    for shelf in "abc":
+        library.scan(synth.write(tmp_path / f"m/{shelf}/song.flac").parent, workers=0)
+        library.label("own", shelf, tmp_path / "m" / shelf)
+    library.scan((tmp_path / "m").rename(tmp_path / "elsewhere"), workers=0)
+    assert [row.labels for row in library.labels("own")] == [["a"], ["b"], ["c"]]
+
+
+@pytest.fixture
+def album(library, tmp_path):
+    """Two cue entries, of which only the first is labelled."""
+    path = synth.write(tmp_path / "m/Álbum.flac", np.tile(synth.music(), 3))
+    path.with_suffix(".CUE").write_text(SHEET.replace("00:04:00", "00:07:00"))
+    library.scan(path.parent, workers=0)
+    library.label("own", "first", 1)
+    return path
+
+
+def own_labels(library):
+    return [(row.start, *row.labels) for row in library.labels("own", where="status=analysed")]
+
+
+def test_an_entrys_label_stays_its_own_while_the_sheet_is_away(library, album, tmp_path):
+    away = album.with_suffix(".CUE").rename(tmp_path / "away")
+    library.scan(workers=0)
+    assert own_labels(library) == []
+    retag(album, title="new")
+    library.scan(workers=0)
+    assert own_labels(library) == []
+    away.rename(album.with_suffix(".CUE"))
+    library.scan(workers=0)
+    assert (own_labels(library), len(library.tracks())) == ([(0, "first")], 2)
+
+
+def test_a_label_of_every_entry_passes_to_the_undivided_file(library, album):
+    library.label("own", "all", album)
+    album.with_suffix(".CUE").unlink()
+    library.scan(workers=0)
+    assert own_labels(library) == [(0, "all")]
+
+
+def test_a_forgotten_entry_returns_without_its_neighbours_label(library, album):
+    library.forget(2)
+    library.scan(workers=0)
+    assert (own_labels(library), len(library.tracks())) == ([(0, "first")], 2)
+
+
+def test_a_file_named_alone_is_divided_as_in_its_folder(library, album):
+    album.with_suffix(".CUE").write_text(SHEET.replace(".wav", ".flac"))
+    other = synth.write_as("mp3", album.with_suffix(""), np.tile(synth.music(), 3))
+    library.scan(workers=0)
+    assert library.scan(album, other, workers=0).unchanged == 2

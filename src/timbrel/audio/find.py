@@ -59,15 +59,11 @@ def walk(target: str, roots: Set[str]) -> Iterator[Folder]:
     Links are followed last, and only to places outside `roots`: so a file is known by its real
     name where it has one in the collection, and loops end.
     """
-    top = outermost(target, roots) or target
-    rules: _Rules = ()
-    for parent in reversed(Path(target).parents):
-        if parent.is_relative_to(top) and (parent / IGNORE_FILE).is_file():
-            rules += _read_rules(str(parent))
+    rules = _rules_above(target, roots)
     if _ignored(target + os.sep * Path(target).is_dir(), rules):
         return
     if not Path(target).is_dir():
-        yield Folder(_found(target), [str(cue) for cue in Path(target).parent.glob("*.[cC]ue")])
+        yield Folder(_found(target), [])
         return
     folders = [(target, rules)]
     links: list[tuple[str, _Rules]] = []
@@ -90,14 +86,28 @@ def walk(target: str, roots: Set[str]) -> Iterator[Folder]:
             yield Folder(_found(path), [])
 
 
+def listing(folder: str, roots: Set[str]) -> Folder:
+    """One folder's own files, as a walk would meet them."""
+    return _list(folder, _rules_above(folder, roots), [], [])
+
+
+def _rules_above(path: str, roots: Set[str]) -> _Rules:
+    top = outermost(path, roots) or path
+    rules: _Rules = ()
+    for parent in reversed(Path(path).parents):
+        if parent.is_relative_to(top) and (parent / IGNORE_FILE).is_file():
+            rules += _read_rules(str(parent))
+    return rules
+
+
 def _list(
     folder: str, rules: _Rules, folders: list[tuple[str, _Rules]], links: list[tuple[str, _Rules]]
 ) -> Folder:
     """A folder's own files. Its subfolders and links are added to the lists given."""
     listed = Folder([], [])
     try:
-        with os.scandir(folder) as listing:
-            entries = {entry.name: entry for entry in listing}
+        with os.scandir(folder) as contents:
+            entries = {entry.name: entry for entry in contents}
     except OSError as error:
         log.warning("Cannot look into %s: %s.", folder, error.strerror)
         return listed

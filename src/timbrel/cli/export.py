@@ -35,8 +35,8 @@ def export(what: str, field: str | None, output: str, where: tuple[str, ...]) ->
     """
     from timbrel.cli.output import say
 
-    if what in ("field", "suggestions") and not field:
-        raise click.UsageError(f"Name the field, as in `timbrel export {what} genre`.")
+    if what == "field" and not field:
+        raise click.UsageError("Name the field, as in `timbrel export field genre`.")
     if what == "field" and where:
         raise click.UsageError("A field is exported as it was learned; give --where to `learn`.")
     library = open_library()

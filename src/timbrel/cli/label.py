@@ -39,8 +39,6 @@ def label(
 
     if add and remove:
         raise click.UsageError("Give --add or --remove, not both.")
-    if not (named or where):
-        raise click.UsageError("Name some tracks, or choose them with --where.")
     how: Literal["set", "add", "remove"] = "add" if add else "remove" if remove else "set"
     count = open_library().label(field, value, *named, how=how, where=where)
     verb = {"set": "Set", "add": "Added", "remove": "Removed"}[how]
@@ -76,7 +74,7 @@ def list_labels(
     """
     from collections import Counter
 
-    from timbrel.cli.output import emit
+    from timbrel.cli.output import emit, say
 
     library = open_library()
     fields = [field] if field else [name for name in library.fields() if name != "artist"]
@@ -89,6 +87,8 @@ def list_labels(
         columns = ["field", "label", "tracks"]
         rows = (dict(zip(columns, (*key, count), strict=True)) for key, count in ordered)
         emit(rows, output_format, columns)
+    if not found:
+        say(f"No labels match. The fields so far are {', '.join(library.fields())}.")
 
 
 @labels.command("next")
@@ -128,9 +128,10 @@ def merge(field: str, old: tuple[str, ...], new: str) -> None:
       timbrel labels merge genre "Hard Rock" "Classic Rock" Rock
     """
     from timbrel.cli.output import counted, say
+    from timbrel.library.label_names import join_labels
 
     count = open_library().merge_labels(field, *old, into=new)
-    say(f"{', '.join(old)} is now {new or 'no label'}: {counted(count, 'track')}.")
+    say(f"{', '.join(old)} is now {join_labels([new]) or 'no label'}: {counted(count, 'track')}.")
 
 
 labels.add_command(merge, "rename")

@@ -25,7 +25,7 @@ from timbrel.cli import (
     tag,
 )
 from timbrel.cli.common import library_option
-from timbrel.errors import FilterError, TimbrelError
+from timbrel.errors import CallError, TimbrelError
 
 _ALIASES = {"organize": "organise", "analyse": "scan", "analyze": "scan"}
 
@@ -101,7 +101,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except click.Abort:
         return _fail("Stopped. What was finished is kept.", 130)
     except (TimbrelError, click.ClickException) as error:
-        return _fail(str(error), 2 if isinstance(error, FilterError) else 1)
+        return _fail(str(error), 2 if isinstance(error, CallError) else 1)
     except OSError as error:
         return _fail(f"{error.filename or 'Input or output failed'}: {error.strerror or error}.", 1)
     except MemoryError:

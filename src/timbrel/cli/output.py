@@ -53,7 +53,8 @@ def counted(count: int, noun: str) -> str:
 
 def emit(records: Iterable[Any], output_format: str, columns: Sequence[str]) -> None:
     """Print dataclasses or mappings as they come. Only the table is limited to `columns`."""
-    rows = map(_fields, records)
+    rest = map(_fields, records)
+    rows = chain(list(islice(rest, 1)), rest)  # an error in the call comes before any output
     if output_format == "json":
         _print_json(rows)
     elif output_format == "csv":

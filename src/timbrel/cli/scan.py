@@ -15,7 +15,7 @@ from timbrel.cli.common import (
     where_option,
     workers_option,
 )
-from timbrel.errors import TimbrelError
+from timbrel.errors import InputError, TimbrelError
 
 if TYPE_CHECKING:
     from timbrel.library.api import Library
@@ -59,7 +59,10 @@ def run_scan(
     from timbrel.library.filters import number_range
 
     if bpm_range:
-        library.set_bpm_range(None if bpm_range == "any" else number_range(bpm_range))
+        try:
+            library.set_bpm_range(None if bpm_range == "any" else number_range(bpm_range))
+        except InputError:
+            raise click.UsageError("--bpm-range takes both ends, as in 88..175, or any.") from None
     with progress("Analysing") as on_progress:
         report = library.scan(*places, on_progress=on_progress, **options)
     counts = {

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from timbrel.errors import InputError, TooFewLabelsError
+from timbrel.errors import CallError, InputError, TooFewLabelsError
 from timbrel.library import filters, labels, tracks
 from timbrel.library.filters import Where
 from timbrel.library.label_names import field_name
@@ -288,13 +288,12 @@ class Library:
         how: Literal["set", "add", "remove"] = "set",
         where: Where = (),
     ) -> int:
-        """Record the user's word, which outranks tags. Returns how many tracks were chosen."""
+        """Record the user's word, which outranks tags. Returns on how many tracks."""
         if how not in ("set", "add", "remove"):
-            raise InputError(f"Labels are changed by set, add or remove, not by {how!r}.")
+            raise CallError(f"Labels are changed by set, add or remove, not by {how!r}.")
         ids = self._chosen(named, where)
         values = [value] if isinstance(value, str) else value
-        labels.change(self.store, field_name(field), values, ids, how)
-        return len(ids)
+        return labels.change(self.store, field_name(field), values, ids, how)
 
     def replace_labels(
         self, field: str, words: Mapping[int, tuple[Sequence[str], str | None]]
@@ -304,9 +303,7 @@ class Library:
 
     def reset_labels(self, field: str, *named: TrackLike, where: Where = ()) -> int:
         """Take back the user's word on tracks, so that their tags or folders count again."""
-        ids = self._chosen(named, where)
-        labels.withdraw(self.store, field_name(field), ids)
-        return len(ids)
+        return labels.withdraw(self.store, field_name(field), self._chosen(named, where))
 
     def merge_labels(self, field: str, *old: str, into: str) -> int:
         """Rename labels, in tags too (no file changes). Returns how many tracks had them."""
@@ -478,11 +475,11 @@ class Library:
     def _chosen(self, named: Sequence[TrackLike], where: Where) -> list[int]:
         """For changes, where naming nothing must not mean everything."""
         if not (named or filters.conditions(where)):
-            raise InputError("Name some tracks, or choose them with --where.")
+            raise CallError("Name some tracks, or choose them with --where.")
         return self._ids(named, where)
 
 
 def _count(n: int) -> int:
     if n < 1:
-        raise InputError(f"n must be 1 or more, got {n}.")
+        raise CallError(f"n must be 1 or more, got {n}.")
     return n

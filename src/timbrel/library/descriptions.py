@@ -10,6 +10,7 @@ import numpy as np
 
 from timbrel.arrays import Floats, Ints
 from timbrel.errors import TimbrelError
+from timbrel.features import fingerprint
 from timbrel.library.recipe import Recipe
 from timbrel.library.store import Store, id_list
 from timbrel.models.rows import Families, chunks
@@ -94,6 +95,23 @@ def _save_estimates(db: sqlite3.Connection, stretch_id: int, found: Mapping[str,
                 f"UPDATE stretches SET {column} = ?, {column}_confidence = ? WHERE id = ?",
                 [*(round(float(value), 2) for value in found[name]), stretch_id],
             )
+
+
+def fingerprints_of(store: Store, recording: str) -> Ints:
+    """A row for each stretch of a recording that has a current fingerprint."""
+    wanted = {"fingerprint": ESTIMATES["fingerprint"]}
+    known = layouts(store)
+    found = store.rows(
+        "SELECT layout_id, data FROM stretches JOIN descriptions d ON d.id = description_id "
+        "WHERE recording = ?",
+        [recording],
+    )
+    prints = [
+        data[known[key]["fingerprint"][1]]
+        for key, data in found
+        if not _outdated(known[key], wanted)
+    ]
+    return np.frombuffer(b"".join(prints), np.int8).reshape(-1, fingerprint.SIZE)
 
 
 @dataclass(frozen=True)

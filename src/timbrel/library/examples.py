@@ -15,7 +15,7 @@ from timbrel.errors import InputError, TooFewLabelsError
 from timbrel.library import filters, labels, tracks
 from timbrel.library.descriptions import Described, described
 from timbrel.library.duplicates import components, fingerprints, matching_pairs
-from timbrel.library.label_names import label_key, main_artist
+from timbrel.library.label_names import artist_key, label_key
 from timbrel.library.store import Store
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def examples(
     counts = Counter(label for track_id in ids for label in given.of_track[track_id])
     names = sorted(label for label, count in counts.items() if count > 1)
     if len(names) < 2:
-        raise _too_few(store, field, counts)
+        raise _too_few(store, field, counts, filters.conditions(where))
     if len(names) > MOST_LABELS or len(names) * len(rows) > MOST_SCORES:
         most = min(MOST_LABELS, MOST_SCORES // len(rows))
         raise InputError(
@@ -115,9 +115,11 @@ def examples(
     )
 
 
-def _too_few(store: Store, field: str, counts: Counter[str]) -> TooFewLabelsError:
+def _too_few(store: Store, field: str, counts: Counter[str], where: list[str]) -> TooFewLabelsError:
     found = ", ".join(f"{label} ({count})" for label, count in counts.most_common(4))
     cause = f"Too few labels to learn {field}: {found}" if counts else f"No track has a {field}"
+    if where:
+        cause += f" among those with {' and '.join(where)}"
     if field not in (known := labels.field_names(store)):
         cause += f" (the fields so far are {', '.join(known)})"
     return TooFewLabelsError(
@@ -142,11 +144,11 @@ def _group_keys(
     for track_id, path, *artists, album in tracks.columns(
         store, "id, path, artist, album_artist, album", ids
     ):
-        artist = label_key(main_artist(artists[0] or artists[1] or ""))
+        artist = artist_key(artists[0]) or artist_key(artists[1])
         stated = words.get(track_id, ("", None))[1]
         folder = os.path.dirname(path)  # noqa: PTH120 - a Path for each track is slow
         if stated:
-            keys.append(label_key(main_artist(stated)) or stated)
+            keys.append(artist_key(stated) or stated)
         elif artist and field != "artist":
             keys.append(artist)
         elif label_key(album or ""):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from timbrel.arrays import Ints
-from timbrel.errors import InputError
+from timbrel.errors import CallError
 from timbrel.library import filters, tracks
 from timbrel.library.descriptions import described
 from timbrel.library.records import Named
@@ -27,11 +27,11 @@ def batches(
     library: "Library", table: str, field: str | None, where: filters.Where
 ) -> Iterator[Batch]:
     if table not in TABLES:
-        raise InputError(f"The tables are {', '.join(TABLES)}; there is no {table!r}.")
+        raise CallError(f"The tables are {', '.join(TABLES)}; there is no {table!r}.")
     if table == "suggestions" and not field:
-        raise InputError("Name the field whose suggestions to export, such as genre.")
+        raise CallError("Name the field whose suggestions to export, such as genre.")
     if field and table not in ("labels", "suggestions"):
-        raise InputError(f"{table} do not belong to a field. Leave out {field!r}.")
+        raise CallError(f"{table} do not belong to a field. Leave out {field!r}.")
     if table == "tracks":
         return _of_records(library.tracks(where=where))
     if table == "labels":

@@ -13,7 +13,7 @@ from timbrel.library.store import Store
 from timbrel.notation import parse_key
 
 Where = str | Sequence[str]
-_CONDITION = re.compile(r"\s*([^=!~<>]+?)\s*(!=|!~|<=|>=|==?|~|<|>)\s*(.*?)\s*", re.DOTALL)
+_CONDITION = re.compile(r"([^=!~<>]+?)\s*(!=|!~|<=|>=|==?|~|<|>)\s*(.*)", re.DOTALL)
 _NUMBERS = {name: name for name in ("id", "bpm", "bpm_confidence", "key_confidence", "tagged_bpm")}
 _NUMBERS["seconds"] = "end - start"
 _TEXTS = ("artist", "album_artist", "album", "title", "path", "status", "reason", "tagged_key")
@@ -23,19 +23,34 @@ def conditions(where: Where) -> list[str]:
     return [where] if isinstance(where, str) else list(where)
 
 
+def lasting(where: Where) -> list[str]:
+    """The same conditions for a later command, which may run in another folder."""
+
+    def anchored(condition: str) -> str:
+        name, operator, value = _parsed(condition)
+        is_place = name == "path" and operator in ("=", "!=")
+        return f"path{operator}{tracks.absolute(value)}" if is_place else condition
+
+    return [anchored(condition) for condition in conditions(where)]
+
+
 def keep(store: Store, ids: Iterable[Any], where: Where) -> list[int]:
     """Those of `ids` that meet every condition, in the same order."""
     kept = [int(track_id) for track_id in ids]
     for condition in conditions(where):
-        if not (parts := _CONDITION.fullmatch(condition)):
-            raise FilterError(
-                f"Cannot read the filter {condition!r}. Write it like genre=Rock, bpm=120..130, "
-                "artist!=X or title~live."
-            )
-        name, operator, value = field_name(parts[1]), parts[2].replace("==", "="), parts[3]
+        name, operator, value = _parsed(condition)
         met = _meeting(store, name, operator.removeprefix("!"), value)
         kept = [track_id for track_id in kept if (track_id in met) != operator.startswith("!")]
     return kept
+
+
+def _parsed(condition: str) -> tuple[str, str, str]:
+    if not (parts := _CONDITION.fullmatch(condition.strip())):
+        raise FilterError(
+            f"Cannot read the filter {condition!r}. Write it like genre=Rock, bpm=120..130, "
+            "artist!=X or title~live."
+        )
+    return field_name(parts[1]), parts[2].replace("==", "="), parts[3]
 
 
 def _meeting(store: Store, name: str, operator: str, value: str) -> set[int]:
@@ -50,6 +65,8 @@ def _meeting(store: Store, name: str, operator: str, value: str) -> set[int]:
             raise FilterError(f"{value!r} is not a key. Write it like Am, F# or 8A.")
         return _where(store, "key", lambda found: found == key)
     if name == "path" and operator == "=":
+        if not value:  # as from an unset variable; it must not mean the working folder
+            raise FilterError("path= needs a file or a folder after it.")
         return set(tracks.at_path(store, value))
     if name == "status" and value.lower() not in ("analysed", "refused", "missing"):
         raise FilterError(f"A status is analysed, refused or missing, not {value!r}.")

@@ -9,6 +9,7 @@ from typing import Any
 from timbrel.errors import InputError
 from timbrel.library import labels
 from timbrel.library.label_names import field_name, join_labels, label_key
+from timbrel.library.placement import same_length
 from timbrel.library.records import PathLike
 from timbrel.library.store import Store
 from timbrel.quoting import storable
@@ -21,7 +22,7 @@ LARGEST_ARCHIVE = 1000 * MEGABYTE
 
 def export(store: Store, path: PathLike) -> int:
     """Returns how many entries were written. A former file is replaced only by a whole one."""
-    keys = ("field", "labels", "group", "path", "start", "recording")
+    keys = ("field", "labels", "group", "path", "start", "end", "recording")
     entries = [
         dict(
             zip(
@@ -31,7 +32,7 @@ def export(store: Store, path: PathLike) -> int:
             )
         )
         for field, text, group, at, *rest in store.rows(
-            "SELECT field, labels, grouping, path, start, recording "
+            "SELECT field, labels, grouping, path, start, end, recording "
             "FROM labels JOIN catalogue ON id = track_id ORDER BY field, path, start"
         )
     ]
@@ -72,14 +73,14 @@ def restore(store: Store, path: PathLike) -> tuple[int, list[str]]:
 
 
 def _restore(store: Store, archive: dict[str, Any]) -> tuple[int, list[str]]:
-    by_audio: dict[tuple[str, float], dict[str, int]] = defaultdict(dict)
+    by_audio: dict[tuple[str, float, float], dict[str, int]] = defaultdict(dict)
     by_path = {}
-    for track_id, path, start, recording in store.rows(
-        "SELECT id, path, start, recording FROM catalogue ORDER BY status != 'missing'"
+    for track_id, path, start, end, recording in store.rows(
+        "SELECT id, path, start, end, recording FROM catalogue ORDER BY status != 'missing'"
     ):
-        by_path[os.fsdecode(path), start] = track_id
+        by_path[os.fsdecode(path), start] = track_id, end
         if recording:
-            by_audio[recording, start][os.fsdecode(path)] = track_id
+            by_audio[recording, start, end][os.fsdecode(path)] = track_id
     exact: dict[str, dict[int, labels.Word]] = defaultdict(dict)
     loose: dict[str, dict[int, labels.Word]] = defaultdict(dict)
     unmatched = []
@@ -90,15 +91,16 @@ def _restore(store: Store, archive: dict[str, Any]) -> tuple[int, list[str]]:
             join_labels([given] if isinstance(given, str) else given),
             entry["group"] and storable(entry["group"]),
         )
-        copies = by_audio.get((entry["recording"], start), {})
-        # The audio decides; among copies the path or the name does; a path alone comes last.
+        copies = by_audio.get((entry["recording"], start, entry["end"]), {})
+        at_path, end = by_path.get((path, start), (None, None))
+        # The audio decides; among copies the path or the name does; path and length come last.
         named = [key for at, key in copies.items() if Path(at).name == Path(path).name]
         if path in copies:
             exact[field][copies[path]] = word
         elif copies:
             loose[field] |= dict.fromkeys(named or copies.values(), word)
-        elif (path, start) in by_path:
-            loose[field].setdefault(by_path[path, start], word)
+        elif at_path and (None in (end, entry["end"]) or same_length(end, entry["end"])):
+            loose[field].setdefault(at_path, word)
         else:
             unmatched.append(path)
     with store.transaction() as db:
@@ -112,7 +114,8 @@ def _restore(store: Store, archive: dict[str, Any]) -> tuple[int, list[str]]:
             ],
         )
         db.executemany(
-            "INSERT OR IGNORE INTO fields VALUES (?, 1, 'default', '[]')",
+            "INSERT INTO fields VALUES (?, 1, 'default', '[]') "
+            "ON CONFLICT DO UPDATE SET folders = 1",
             [[field_name(name)] for name in archive["folder_fields"]],
         )
     return len(archive["labels"]) - len(unmatched), unmatched

@@ -68,6 +68,13 @@ def main_artist(artist: str) -> str:
     return main if label_key(main) and label_key(main) not in _NO_ARTIST else ""
 
 
+def artist_key(artist: str | None) -> str:
+    """The same for `The Zoës`, `Zoes, The` and `Zoes feat. B`; empty for `Various Artists`."""
+    return label_key(
+        searchable(main_artist(artist or "")).removeprefix("the ").removesuffix(", the")
+    )
+
+
 def searchable(text: str) -> str:
     """Text without case or accents."""
     if text.isascii():

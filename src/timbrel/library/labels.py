@@ -112,8 +112,8 @@ def record(store: Store, field: str, words: Mapping[int, Word]) -> None:
         )
 
 
-def change(store: Store, field: str, values: Iterable[str], ids: Sequence[int], how: str) -> None:
-    """`set`, `add` or `remove` labels of tracks, starting from what they have from any source."""
+def change(store: Store, field: str, values: Iterable[str], ids: Sequence[int], how: str) -> int:
+    """`set`, `add` or `remove` labels, from whatever source. Returns on how many tracks."""
     given = split_labels(";".join(values))
     with store.transaction():
         current = {} if how == "set" else of_field(store, field).of_track
@@ -129,6 +129,7 @@ def change(store: Store, field: str, values: Iterable[str], ids: Sequence[int], 
         if ids and not words:
             raise InputError(f"None of these tracks has the {field} {'; '.join(given)}.")
         record(store, field, words)
+    return len(words)
 
 
 def replace_all(
@@ -141,11 +142,11 @@ def replace_all(
         )
 
 
-def withdraw(store: Store, field: str, ids: Sequence[int]) -> None:
-    """Take back the user's word, so that tags or folders count again."""
+def withdraw(store: Store, field: str, ids: Sequence[int]) -> int:
+    """Take back the user's word, so that tags or folders count again. Returns on how many."""
     with store.transaction() as db:
         sql = "DELETE FROM labels WHERE track_id = ? AND field = ?"
-        db.executemany(sql, [(track_id, field) for track_id in ids])
+        return db.executemany(sql, [(track_id, field) for track_id in ids]).rowcount
 
 
 def rename(store: Store, field: str, old: Sequence[str], new: str) -> int:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from timbrel.arrays import Floats, Ints
+from timbrel.errors import CallError, FilterError, InputError, TooFewLabelsError
 from timbrel.library import derived, filters, labels
 from timbrel.library.descriptions import Described
 from timbrel.library.examples import Examples, examples
@@ -54,7 +55,10 @@ def learn(
     if system != DEFAULT_SYSTEM:
         from timbrel.systems import catalogue
 
-        catalogue.system(system)  # a wrong name must fail before anything is stored
+        try:
+            catalogue.system(system)  # a wrong name must fail before anything is stored
+        except InputError as error:
+            raise CallError(str(error)) from None
     filters.keep(store, [], where)
     if table:
         labels.record(store, field, table)
@@ -63,7 +67,7 @@ def learn(
     with store.transaction() as db:
         db.execute(
             "INSERT OR REPLACE INTO fields VALUES (?, ?, ?, ?)",
-            [field, found.given.folders, system, json.dumps(filters.conditions(where))],
+            [field, found.given.folders, system, json.dumps(filters.lasting(where))],
         )
     _save(store, learned)
     return learned
@@ -72,8 +76,16 @@ def learn(
 def current(store: Store, field: str) -> LearnedField:
     """The field as it was learned, after catching up with any new labels or tracks."""
     chosen = store.rows("SELECT system, filters FROM fields WHERE name = ?", [field])
-    system, where = chosen[0] if chosen else (DEFAULT_SYSTEM, "[]")
-    found = examples(store, field, where=json.loads(where))
+    system, where = (chosen[0][0], json.loads(chosen[0][1])) if chosen else (DEFAULT_SYSTEM, [])
+    try:
+        found = examples(store, field, where=where)
+    except (FilterError, TooFewLabelsError) as error:
+        if not where:
+            raise
+        raise TooFewLabelsError(
+            f"{field} was last learned from tracks with {' and '.join(where)}, and too few meet "
+            f"that now. Run `timbrel learn {field}` to learn it from all tracks."
+        ) from error
     saved = derived.load(store, _file_name(field))
     learned = None
     if saved and saved["stamp"] == _stamp(found, system):
@@ -153,7 +165,8 @@ def _stamp(found: Examples, system: str) -> str:
     rows = found.rows
     return derived.stamp(
         *(__version__, system, Recipe.of(rows.store).families, found.names, found.multi_label),
-        *(rows.description_ids[found.labelled], np.packbits(found.targets), found.kin),
+        *(rows.track_ids[found.labelled], rows.description_ids[found.labelled]),
+        *(np.packbits(found.targets), found.kin),
     )
 
 

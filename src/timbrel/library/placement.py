@@ -7,10 +7,12 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from timbrel.audio.find import Found
+from timbrel.features.fingerprint import likeness
 from timbrel.library.analysis import Analysis, Job
 from timbrel.library.derived import stamp
+from timbrel.library.descriptions import fingerprints_of
 from timbrel.library.label_names import same_labels, searchable
-from timbrel.library.store import Store
+from timbrel.library.store import Store, id_list
 from timbrel.workers import Failure
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 _SAME_LENGTH_SECONDS = 3.0
 _SAME_START_SECONDS = 5.0
+_OTHER_MUSIC_BELOW = 0.9  # laxer than for duplicates, since name and length already agree
 
 
 def cue_stamp(entries: tuple["CueEntry", ...]) -> str:
@@ -46,28 +49,45 @@ def row_by_audio(store: Store, path: str, recording: str) -> tuple[int, bool] | 
         "ORDER BY path != :path, recording IS NULL, id",
         {"recording": recording, "path": os.fsencode(path)},
     )
-    # Of several copies that moved, each should follow its own name.
-    rows.sort(key=lambda row: PurePath(os.fsdecode(row[1])).name != PurePath(path).name)
+    # Of several copies that moved, each should follow its own name and folders.
+    backwards = PurePath(path).parts[::-1]
+
+    def differing(row: tuple[int, bytes, int]) -> list[bool]:
+        return list(map(str.__ne__, PurePath(os.fsdecode(row[1])).parts[::-1], backwards))
+
+    rows.sort(key=differing)
     for file_id, former, missing in rows:
         if former == os.fsencode(path) or missing or not os.path.lexists(former):
             return file_id, former != os.fsencode(path)
     return None
 
 
-def row_by_name(store: Store, path: str, seconds: float) -> int | None:
+def row_by_name(store: Store, path: str, analysis: Analysis) -> int | None:
     """The row of a file that this one replaced: another encoding, or one with nothing to lose."""
     name = os.fsencode(path)
-    for file_id, former, former_seconds in store.rows(
-        "SELECT id, path, seconds FROM files WHERE missing AND path BETWEEN ? AND ? "
+    for file_id, former, seconds, recording in store.rows(
+        "SELECT id, path, seconds, recording FROM files WHERE missing AND path BETWEEN ? AND ? "
         "ORDER BY path != ?, id DESC",
         [stem(name), stem(name) + b"/", name],
     ):
-        alike = former_seconds and abs(former_seconds - seconds) <= _SAME_LENGTH_SECONDS
-        if (alike and stem(former) == stem(name)) or (
-            former == name and not _is_labelled(store, file_id)
+        if (former == name and not _is_labelled(store, file_id)) or (
+            stem(former) == stem(name)
+            and seconds
+            and same_length(seconds, analysis.seconds)
+            and not _sound_apart(store, recording, analysis.recording)
         ):
             return int(file_id)
     return None
+
+
+def same_length(seconds: float, other_seconds: float) -> bool:
+    """As nearly as two encodings of one track are."""
+    return abs(seconds - other_seconds) <= _SAME_LENGTH_SECONDS
+
+
+def _sound_apart(store: Store, recording: str, other: str) -> bool:
+    cosines = likeness(fingerprints_of(store, recording), fingerprints_of(store, other))
+    return bool(cosines.size and cosines.max() < _OTHER_MUSIC_BELOW)
 
 
 def _is_labelled(store: Store, file_id: int) -> bool:
@@ -79,13 +99,16 @@ def place(store: Store, file_id: int | None, job: Job, analysis: Analysis) -> No
     """Record an analysed file in the given row, or in a new one."""
     with store.transaction(durable=False) as db:
         row = file_id or _new_row(db, job.file)
+        [(had_audio, was_divided)] = db.execute(
+            "SELECT recording, cue FROM files WHERE id = ?", [row]
+        )
         _update_row(db, row, job, None)
         db.execute(
             "UPDATE files SET recording = ?, seconds = ? WHERE id = ?",
             [analysis.recording, analysis.seconds, row],
         )
-        _place_tracks(db, row, job, analysis)
-        if file_id is None:
+        _place_tracks(db, row, job, analysis, was_divided=bool(was_divided))
+        if not had_audio:
             twins = "SELECT id FROM files WHERE recording = ? AND id != ?"
             for (twin,) in store.rows(twins, [analysis.recording, row]):
                 _share_labels(db, twin, row)
@@ -144,21 +167,32 @@ def _share_labels(db: sqlite3.Connection, giving_file: int, taking_file: int) ->
     )
 
 
-def _place_tracks(db: sqlite3.Connection, row: int, job: Job, analysis: Analysis) -> None:
-    """One track for each span, each taking the id of a former track that began there."""
+def _place_tracks(
+    db: sqlite3.Connection, row: int, job: Job, analysis: Analysis, *, was_divided: bool
+) -> None:
+    """One track for each span, each taking the id of a former track that began there.
+
+    When a cue sheet comes or goes, new tracks get the labels on which the former ones agree.
+    """
     former = dict(db.execute("SELECT id, start FROM tracks WHERE file_id = ?", [row]))
-    undivided = next(iter(former)) if len(former) == 1 else None
+    listed = [
+        key for (key,) in db.execute("SELECT id FROM tracks WHERE file_id = ? AND listed", [row])
+    ]
+    undivided = listed[0] if len(listed) == 1 and not was_divided else None
+    givers = [] if job.entries and was_divided else listed
     tags = [_entry_tags(analysis.tags, entry) for entry in job.entries] or [analysis.tags]
     for (start, end), track_tags in zip(analysis.spans, tags, strict=True):
-        gap, track_id = min(((abs(at - start), key) for key, at in former.items()), default=(0, 0))
+        gaps = ((abs(at - start), key) for key, at in former.items())
+        gap, track_id = min(gaps, default=(0, 0)) if job.entries else (0, undivided)
         if track_id and gap <= _SAME_START_SECONDS:
             del former[track_id]
         else:
             track_id = db.execute("INSERT INTO tracks (file_id) VALUES (?)", [row]).lastrowid
             db.execute(
                 "INSERT INTO labels SELECT ?, field, labels, grouping FROM labels "
-                "WHERE track_id = ?",
-                [track_id, undivided],
+                "WHERE track_id IN (SELECT value FROM json_each(?)) "
+                "GROUP BY field, labels HAVING count(*) = ?",
+                [track_id, id_list(givers), len(givers)],
             )
         db.execute(
             "UPDATE tracks SET listed = 1, start = :start, stretch_id = (SELECT id FROM stretches "

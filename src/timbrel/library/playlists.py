@@ -11,12 +11,12 @@ from itertools import islice
 import numpy as np
 
 from timbrel.arrays import Floats, Ints
-from timbrel.errors import InputError
+from timbrel.errors import CallError, InputError
 from timbrel.features.fingerprint import SAME_RECORDING, SIZE, likeness
 from timbrel.library import filters, tracks
 from timbrel.library.descriptions import described
 from timbrel.library.duplicates import fingerprints
-from timbrel.library.label_names import label_key, main_artist
+from timbrel.library.label_names import artist_key, label_key
 from timbrel.library.records import Track, TrackLike
 from timbrel.library.similarity import Index, seeds
 from timbrel.library.store import Store
@@ -44,16 +44,16 @@ class Wishes:
 
     def __post_init__(self) -> None:
         if self.order not in ORDERS:
-            raise InputError(f"The order is one of {', '.join(ORDERS)}, not {self.order!r}.")
+            raise CallError(f"The order is one of {', '.join(ORDERS)}, not {self.order!r}.")
         if self.n is not None and self.minutes is not None:
-            raise InputError("Give a length in tracks or in minutes, not both.")
+            raise CallError("Give a length in tracks or in minutes, not both.")
         for name in "n", "minutes", "per_artist", "per_album":
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
-                raise InputError(f"{name} must be above 0, got {value}.")
+                raise CallError(f"{name} must be above 0, got {value}.")
 
     def most_tracks(self, limit: int) -> int:
         if (self.n or 0) > limit:
-            raise InputError(f"Such a playlist may have {limit:,} tracks. Ask for fewer.")
+            raise CallError(f"Such a playlist may have {limit:,} tracks. Ask for fewer.")
         return limit if self.minutes else self.n or _USUAL_LENGTH
 
 
@@ -93,7 +93,8 @@ def playlist(
     ranked = _taking_turns(costs, np.flatnonzero(allowed))
     admitted = _admitted(store, space, kept, ranked, unwanted, wishes)
     if to is None:
-        chosen = _ordered(space, _enough(islice(admitted, most), wishes.minutes), wishes.order)
+        candidates = islice(admitted, max(most, len(kept)))
+        chosen = _ordered(space, _enough(candidates, wishes.minutes, len(kept)), wishes.order)
     else:
         chosen = _path(space, list(islice(admitted, max(_PATH_CANDIDATES, 4 * most))), most, wishes)
     minutes = sum(track.seconds or 0 for track in chosen) / 60
@@ -130,7 +131,7 @@ def _admitted(
     while batch:
         records = tracks.records(store, space.track_ids[batch])
         for track, own_print in zip(records, prints_of(np.array(batch)), strict=True):
-            artist, album = label_key(main_artist(track.artist or "")), label_key(track.album or "")
+            artist, album = artist_key(track.artist), label_key(track.album or "")
             caps: dict[tuple[str, ...], int | None] = {}
             if artist:
                 caps[artist,] = wishes.per_artist
@@ -148,13 +149,13 @@ def _admitted(
         batch = list(islice(ranked, _BATCH))
 
 
-def _enough(candidates: Iterable[Track], minutes: float | None) -> list[Track]:
+def _enough(candidates: Iterable[Track], minutes: float | None, forced: int) -> list[Track]:
     """As many as come nearest to the length, passing over any that would overshoot it far."""
     chosen: list[Track] = []
     left = 60 * (minutes or math.inf)
     for track in candidates:
         seconds = track.seconds or 0
-        if chosen and seconds > 2 * left:
+        if len(chosen) >= max(forced, 1) and seconds > 2 * left:
             if left < 60 * (minutes or 0) / 20:
                 break
             continue

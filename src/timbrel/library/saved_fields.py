@@ -16,6 +16,7 @@ from timbrel.library.learning import LearnedField, score
 from timbrel.library.recipe import Recipe
 from timbrel.library.records import PathLike
 from timbrel.library.store import Store
+from timbrel.models.decisions import decision_rule
 from timbrel.saving import replacing
 
 # Raise this when the arrays of the default system's model change in name or meaning.
@@ -58,8 +59,11 @@ def suggest(
         probabilities = np.empty((len(rows), len(header["labels"])), np.float32)
         score(derived.under("model", arrays), rows, np.arange(len(rows)), into=probabilities)
         probabilities = suggestions.fused(store, rows.track_ids, probabilities, by)
-        rule = suggestions.rule_for(
-            arrays["out_of_fold"], arrays["targets"], header["multi_label"], precision
+        rule = decision_rule(
+            arrays["out_of_fold"],
+            arrays["targets"],
+            multi_label=header["multi_label"],
+            precision=precision,
         )
         return suggestions.Suggestions(
             store, header["labels"], header["multi_label"], rule, rows.track_ids, probabilities

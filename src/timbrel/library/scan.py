@@ -2,13 +2,14 @@
 
 import logging
 import os
-from collections import Counter, deque
-from collections.abc import Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
-from timbrel.audio.find import Folder, Found, outermost, walk
-from timbrel.errors import InputError, TimbrelError
+from timbrel.audio.find import Folder, Found, listing, outermost, walk
+from timbrel.errors import CallError, InputError, TimbrelError
 from timbrel.library import descriptions, placement
 from timbrel.library.analysis import Analysis, Job, analyse, sketch
 from timbrel.library.label_names import searchable
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 SECONDS_PER_FILE = 120.0
 SECONDS_PER_WHOLE_FILE = 1200.0
+Sheets = dict[str, tuple["CueEntry", ...]]  # path -> the entries that divide it
 
 
 def scan(
@@ -64,7 +66,7 @@ def _targets(store: Store, places: Sequence[PathLike]) -> list[str]:
     known = roots(store)
     asked = {stored_path(place, known) for place in places} or known
     if not asked:
-        raise InputError("Name a folder to scan, as in `timbrel scan ~/Music`.")
+        raise CallError("Name a folder to scan, as in `timbrel scan ~/Music`.")
     for place in asked - known:
         holds_files = f"SELECT 1 FROM files WHERE {UNDER} LIMIT 1"
         if not Path(place).exists() and not store.value(holds_files, under(place)):
@@ -99,10 +101,9 @@ class _Scan:
         returned, all_roots = [], roots(store)
         new_roots = [target for target in targets if not outermost(target, all_roots)]
         all_roots.update(new_roots)
-        for folder in (folder for target in targets for folder in walk(target, all_roots)):
-            sheets = _cue_entries(folder) if folder.cue_sheets else {}
-            self._found += len(folder.music)
-            for file in folder.music:
+        for music, sheets in _music(targets, all_roots):
+            self._found += len(music)
+            for file in music:
                 row, entries = known.pop(file.path, None), sheets.get(file.path, ())
                 state = file.size, file.mtime_ns, placement.cue_stamp(entries)
                 if row and row[1:4] == state and row[5] not in due:
@@ -175,7 +176,7 @@ class _Scan:
         }:
             if not last_call:
                 return False
-            row = placement.row_by_name(self.store, path, analysis.seconds)
+            row = placement.row_by_name(self.store, path, analysis)
         placement.place(self.store, row, job, analysis)
         outcome = "moved" if moved else "retagged" if row else "copies"
         self._outcomes[path] = "analysed" if analysis.described else outcome
@@ -222,14 +223,31 @@ class _Scan:
         )
 
 
-def _cue_entries(folder: Folder) -> dict[str, tuple["CueEntry", ...]]:
+def _music(targets: list[str], all_roots: set[str]) -> Iterator[tuple[list[Found], Sheets]]:
+    """Files with their cue entries. A file named alone is divided as it is in its folder."""
+    sheets_in = cache(lambda folder: _cue_entries(listing(folder, all_roots)))
+    for target in targets:
+        for folder in walk(target, all_roots):
+            alone = folder.music and folder.music[0].path == target
+            yield (
+                folder.music,
+                sheets_in(str(Path(target).parent)) if alone else _cue_entries(folder),
+            )
+
+
+def _cue_entries(folder: Folder) -> Sheets:
     """The entries of each file that one of the folder's sheets divides."""
+    if not folder.cue_sheets:
+        return {}
     from timbrel.audio.cue import read_cue
 
     def stem(name: str) -> str:
         return searchable(PureWindowsPath(name).stem)
 
-    divided: dict[str, tuple[CueEntry, ...]] = {}
+    by_stem = defaultdict(list)
+    for file in folder.music:
+        by_stem[stem(file.path)].append(file.path)
+    divided: Sheets = {}
     for sheet in folder.cue_sheets:
         try:
             files = read_cue(sheet)
@@ -238,10 +256,8 @@ def _cue_entries(folder: Folder) -> dict[str, tuple["CueEntry", ...]]:
             continue
         for name, entries in files.items():
             # Sheets often keep the name of the WAV from which the file was encoded.
-            stems = {stem(name), stem(sheet)} if len(files) == 1 else {stem(name)}
-            paths = [file.path for file in folder.music]
-            named = [path for path in paths if Path(path).name == name]
-            for path in named or [path for path in paths if stem(path) in stems]:
+            paths = by_stem[stem(name)] or (by_stem[stem(sheet)] if len(files) == 1 else [])
+            for path in [path for path in paths if Path(path).name == name] or paths:
                 if len(entries) > 1:
                     divided.setdefault(path, tuple(entries))
     return divided

@@ -70,8 +70,8 @@ def _embedded(rows: Described, former: derived.Arrays | None) -> derived.Arrays:
     changes = len(rows)
     if former:
         places = derived.positions(rows.description_ids, former["description_ids"])
-        kept = int((places >= 0).sum())
-        changes = int(former["changes"]) + len(rows) + len(former["vectors"]) - 2 * kept
+        gone = ~np.isin(former["description_ids"], rows.description_ids)
+        changes = int(former["changes"] + (places < 0).sum() + gone.sum())
     allowed = _REFIT_AFTER_SHARE * len(rows) if len(rows) >= _ALWAYS_REFIT_BELOW else 0
     if former and changes <= allowed:
         space = Space.from_arrays(derived.under("space", former))

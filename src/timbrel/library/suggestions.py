@@ -11,7 +11,7 @@ import numpy as np
 from timbrel.arrays import Bools, Floats, Ints
 from timbrel.errors import InputError, TooFewLabelsError
 from timbrel.library import derived, filters, labels, tracks
-from timbrel.library.label_names import label_key
+from timbrel.library.label_names import artist_key, label_key
 from timbrel.library.learning import LearnedField, current
 from timbrel.library.records import Doubt, Suggestion
 from timbrel.library.similarity import Index
@@ -99,15 +99,11 @@ def suggest(
     store, ids = found.rows.store, found.rows.track_ids
     learned = replace(learned, probabilities=fused(store, ids, learned.probabilities, by))
     scores, places = learned.checked
-    rule = rule_for(scores, found.targets[places], found.multi_label, precision)
+    rule = decision_rule(
+        scores, found.targets[places], multi_label=found.multi_label, precision=precision
+    )
     every = Suggestions(store, found.names, found.multi_label, rule, ids, learned.probabilities)
     return every.narrowed(without=() if labelled_too else found.given.of_track, where=where)
-
-
-def rule_for(scores: Floats, targets: Bools, multi_label: bool, precision: float | None) -> Rule:
-    if precision is not None and not 0 < precision <= 1:
-        raise InputError(f"A precision lies between 0 and 1, as 0.9 does; got {precision}.")
-    return decision_rule(scores, targets, multi_label=multi_label, precision=precision)
 
 
 def fused(store: Store, ids: Ints, probabilities: Floats, by: str) -> Floats:
@@ -124,8 +120,8 @@ def by_album(store: Store, ids: Ints, probabilities: Floats) -> Floats:
         tracks.columns(store, "path, coalesce(album_artist, artist), album", ids)
     ):
         if label_key(album or "") and scored[row]:
-            # The artist tells one Greatest Hits from another, and keeps a compilation apart.
-            albums[label_key(artist or "") or os.path.dirname(path), label_key(album)].append(row)  # noqa: PTH120
+            # The artist tells one Greatest Hits from another; for a compilation, the folder does.
+            albums[artist_key(artist) or os.path.dirname(path), label_key(album)].append(row)  # noqa: PTH120
     shared = probabilities.copy()
     for rows in albums.values():
         shared[rows] = fuse(probabilities[rows], multi_label=True)

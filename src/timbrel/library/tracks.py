@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import islice
@@ -19,7 +20,7 @@ from timbrel.notation import camelot, fold_bpm, key_name
 UNDER = "(path = :path OR path BETWEEN :first AND :last)"
 Name = tuple[int, str, float, str | None, str | None]  # the fields of records.Named
 _BATCH = 4096
-_SHOWN_MATCHES = 5
+_SHOWN_MATCHES, _RANKED_MATCHES = 5, 500
 
 
 def under(path: str) -> dict[str, Any]:
@@ -32,9 +33,13 @@ def roots(store: Store) -> set[str]:
     return {os.fsdecode(path) for (path,) in store.rows("SELECT path FROM roots")}
 
 
+def absolute(place: PathLike) -> str:
+    return os.path.abspath(os.path.expanduser(place))  # noqa: PTH100, PTH111 - keeps links
+
+
 def stored_path(place: PathLike, known_roots: Set[str]) -> str:
     """A path as the store has it: resolved, unless a link in the collection leads out of it."""
-    typed = os.path.abspath(os.path.expanduser(place))  # noqa: PTH100, PTH111 - keeps links
+    typed = absolute(place)
     real = os.path.realpath(typed)
     return typed if outermost(typed, known_roots) and not outermost(real, known_roots) else real
 
@@ -107,7 +112,7 @@ def search(store: Store, text: str, limit: int) -> list[int]:
         "SELECT id, title, path FROM catalogue WHERE status = 'analysed'"
         + " AND instr(words, ?)" * len(words)
         + " LIMIT ?",
-        [*words, max(limit, 500)],
+        [*words, max(limit, _RANKED_MATCHES)],
     )
     found.sort(key=lambda row: not _is_called(text, row[1], row[2]))
     return [row[0] for row in found[:limit]]
@@ -147,8 +152,8 @@ def resolve(store: Store, named: Sequence[TrackLike]) -> tuple[list[int], list[s
             ids.append(int(number[1]))
         elif found := at_path(store, text):
             ids += found
-        elif os.path.isfile(text):  # noqa: PTH113 - Path raises for words too long to be a name
-            outside.append(os.path.realpath(text))
+        elif os.path.isfile(absolute(text)):  # noqa: PTH113 - Path raises for overlong words
+            outside.append(os.path.realpath(absolute(text)))
         elif Path(text).is_absolute():
             raise InputError(f"{text} is neither a file nor in the library. Check the name.")
         else:
@@ -164,7 +169,7 @@ def resolve(store: Store, named: Sequence[TrackLike]) -> tuple[list[int], list[s
 
 
 def _only_match(store: Store, text: str) -> int:
-    found = search(store, text, _SHOWN_MATCHES + 1)
+    found = search(store, text, sys.maxsize)[: _SHOWN_MATCHES + 1]
     called = [
         row[0] for row in columns(store, "id, title, path", found) if _is_called(text, *row[1:])
     ]
