@@ -80,9 +80,10 @@ def test_the_command_saves_a_picture_whatever_the_labels_hold(scanned, run, tmp_
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cause"), [(["song.mp3"], ".png"), (["a.png", "--field", "x"], "no field")]
+    ("arguments", "status", "cause"),
+    [(["song.mp3"], 2, ".png"), (["a.png", "--field", "x"], 1, "no field")],
 )
-def test_the_command_refuses_bad_arguments(scanned, run, tmp_path, arguments, cause):
+def test_the_command_refuses_bad_arguments(scanned, run, tmp_path, arguments, status, cause):
     ran = run("map", "-o", tmp_path / arguments[0], *arguments[1:])
-    assert (ran.status, cause in ran.err) == (1, True)
+    assert (ran.status, cause in ran.err) == (status, True)
     assert not (tmp_path / arguments[0]).exists()

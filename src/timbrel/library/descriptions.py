@@ -46,7 +46,7 @@ def lacking(store: Store, recipe: Recipe, recording: str, span: Span) -> list[st
         "SELECT reason, whole, layout_id FROM stretches WHERE (recording, start, end) = (?, ?, ?)",
         [recording, *span],
     )
-    reason, whole, layout_id = stored[0] if stored else (None, False, None)
+    reason, whole, layout_id = stored[0] if stored else (None, False, 0)
     if reason:
         return []
     usable = layout_id and (whole or not recipe.whole)

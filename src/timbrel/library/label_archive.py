@@ -8,7 +8,7 @@ from typing import Any
 
 from timbrel.errors import InputError
 from timbrel.library import labels
-from timbrel.library.label_names import field_name, join_labels, label_key
+from timbrel.library.label_names import field_name, join_labels, label_key, split_labels
 from timbrel.library.placement import same_length
 from timbrel.library.records import PathLike
 from timbrel.library.store import Store
@@ -22,16 +22,10 @@ LARGEST_ARCHIVE = 1000 * MEGABYTE
 
 def export(store: Store, path: PathLike) -> int:
     """Returns how many entries were written. A former file is replaced only by a whole one."""
-    keys = ("field", "labels", "group", "path", "start", "end", "recording")
     entries = [
-        dict(
-            zip(
-                keys,
-                (field, text.split(";") if text else [], group, os.fsdecode(at), *rest),
-                strict=True,
-            )
-        )
-        for field, text, group, at, *rest in store.rows(
+        {"field": field, "labels": split_labels(text), "group": group}
+        | {"path": os.fsdecode(at), "start": start, "end": end, "recording": recording}
+        for field, text, group, at, start, end, recording in store.rows(
             "SELECT field, labels, grouping, path, start, end, recording "
             "FROM labels JOIN catalogue ON id = track_id ORDER BY field, path, start"
         )

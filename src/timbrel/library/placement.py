@@ -187,7 +187,7 @@ def _place_tracks(
         if track_id and gap <= _SAME_START_SECONDS:
             del former[track_id]
         else:
-            track_id = db.execute("INSERT INTO tracks (file_id) VALUES (?)", [row]).lastrowid
+            track_id = db.execute("INSERT INTO tracks (file_id) VALUES (?)", [row]).lastrowid or 0
             db.execute(
                 "INSERT INTO labels SELECT ?, field, labels, grouping FROM labels "
                 "WHERE track_id IN (SELECT value FROM json_each(?)) "

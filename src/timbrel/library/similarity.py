@@ -148,5 +148,5 @@ def all_neighbours(
     for part in chunks(len(rows)):
         own = np.arange(part.start, part.stop)
         found, _ = nearest(vectors[part], vectors, n, skip=own)
-        for at, near in zip(own, found.tolist(), strict=True):
+        for at, near in enumerate(found.tolist(), part.start):
             yield Neighbourhood(*names[at], [names[i][1] for i in near], ids[near].tolist())

@@ -59,8 +59,10 @@ def columns(store: Store, selected: str, ids: Iterable[Any]) -> Iterator[Any]:
 
 
 def names(store: Store, ids: Iterable[Any]) -> Iterator[Name]:
-    for track_id, path, *rest in columns(store, "id, path, start, artist, title", ids):
-        yield track_id, os.fsdecode(path), *rest
+    for track_id, path, start, artist, title in columns(
+        store, "id, path, start, artist, title", ids
+    ):
+        yield track_id, os.fsdecode(path), start, artist, title
 
 
 def in_path_order(store: Store) -> list[int]:
