@@ -41,6 +41,8 @@ def decision_rule(
         reached = np.cumsum(right) >= precision * (np.arange(1, len(right) + 1) + _MISSES_ASSUMED)
         reached[:-1] &= confidence[:-1] > confidence[1:]  # a threshold cannot part equal values
         threshold = float(confidence[reached][-1]) if reached.any() else np.inf
+        if reached[-1:].any():  # even the least sure track passed, so it marks no limit
+            threshold = min(threshold, precision)
     named = decide(out_of_fold, multi_label=multi_label, threshold=threshold)
     share = float(targets[named].mean()) if named.any() else np.nan
     return Rule(threshold, share, float(named.any(axis=1).mean()))
