@@ -31,8 +31,12 @@ def test_jobs_may_be_added_on_the_way(workers):
     assert results == ["A", "AA", "AAA"]
 
 
-def test_a_script_needs_no_main_guard(tmp_path):
+def test_a_script_needs_no_main_guard_and_may_define_the_function(tmp_path):
     script = tmp_path / "script.py"
-    script.write_text("from timbrel.workers import run_all\nprint(list(run_all(abs, [-1])))\n")
+    script.write_text(
+        "from timbrel.workers import run_all\n"
+        "def negated(number): return -number\n"
+        "print(list(run_all(negated, [-1])))\n"
+    )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("[(-1, 1)]\n", "")

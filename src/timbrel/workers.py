@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, Protocol, TypeVar
 
@@ -59,8 +60,12 @@ class LocalPool:
         return bool(self._pool.active)
 
     def submit(self, seconds: float, function: Callable[..., Any], *args: Any) -> Any:
+        from loky import wrap_non_picklable_objects
+
+        # A worker cannot import what a script or a notebook defines, so that travels by value.
+        call = wrap_non_picklable_objects(partial(function, *args), keep_wrapper=False)
         try:
-            return self._pool.schedule(function, args, timeout=seconds)
+            return self._pool.schedule(call, timeout=seconds)
         except RuntimeError as error:
             raise TimbrelError(f"The workers stopped ({error}). Run the command again.") from None
 
@@ -115,10 +120,10 @@ def run_all(
 ) -> Iterator[tuple[Job, Result | Failure]]:
     """Yield each job with its result or its Failure, in the order in which they finish.
 
-    `function` must be importable. `workers` defaults to one for each core; 0 runs the jobs in
-    this process, unguarded against crashes. If `jobs` is a deque, the caller may add to it while
-    iterating. A job that crashes or hangs is tried once more, since the cause may have been a
-    machine that slept or ran out of memory.
+    On a cluster, `function` must be importable. `workers` defaults to one for each core; 0 runs
+    the jobs in this process, unguarded against crashes. If `jobs` is a deque, the caller may add to
+    it while iterating. A job that crashes or hangs is tried once more, since the cause may have
+    been a machine that slept or ran out of memory.
     """
     waiting = jobs if isinstance(jobs, deque) else deque(jobs)
     if workers is not None and workers < 0:
