@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from optparse import Values
 from pathlib import Path
@@ -68,7 +68,8 @@ class TimbrelPlugin(BeetsPlugin):
         if not chosen or (options.similar and not query):
             raise ui.UserError("No item matches the query." if not chosen else "Give a query.")
         with self._library() as library:
-            self._scan(library, lib.items(), Path(os.fsdecode(lib.directory)))
+            refused = self._scan(library, lib.items(), Path(os.fsdecode(lib.directory)))
+            self._tell_refused(refused, chosen)
             if options.similar:
                 _print_similar(library, lib, chosen, options.n)
                 return
@@ -93,7 +94,7 @@ class TimbrelPlugin(BeetsPlugin):
             return
         try:
             with self._library() as library:
-                self._scan(library, items, None)
+                self._tell_refused(self._scan(library, items, None), items)
                 fields, force = self.config["fields"].as_str_seq(), self.config["force"].get(bool)
                 self._fill(library, lib, items, fields=fields, force=force, write=ui.should_write())
         except ui.UserError as error:  # the import itself has succeeded
@@ -111,7 +112,10 @@ class TimbrelPlugin(BeetsPlugin):
         except TimbrelError as error:
             raise ui.UserError(str(error)) from None
 
-    def _scan(self, library: "Library", items: Iterable[Item], directory: Path | None) -> None:
+    def _scan(
+        self, library: "Library", items: Iterable[Item], directory: Path | None
+    ) -> Mapping[str, str]:
+        """Returns the cause for each path that was refused."""
         from timbrel.cli.output import progress
 
         paths = [item.filepath for item in items]
@@ -121,8 +125,13 @@ class TimbrelPlugin(BeetsPlugin):
         workers = self.config["workers"].get(confuse.Optional(int))
         with progress("Analysing") as on_progress:
             report = library.scan(*present, workers=workers, on_progress=on_progress)
-        for path, cause in report.refused.items():
-            self._log.info("cannot analyse {}: {}", ascii(path), cause)
+        return report.refused
+
+    def _tell_refused(self, refused: Mapping[str, str], items: Iterable[Item]) -> None:
+        causes = {os.path.realpath(path): cause for path, cause in refused.items()}
+        for path in (os.path.realpath(item.filepath) for item in items if causes):
+            if path in causes:
+                self._log.info("cannot analyse {}: {}", ascii(path), causes[path])
 
     def _fill(
         self,
@@ -144,6 +153,9 @@ class TimbrelPlugin(BeetsPlugin):
                 value = values.get(item.id)
                 if value and (force or not item.get(field)) and _set(item, field, value):
                     changed[item.id] = item
+            if values and (empty := sum(not item.get(field) for item in chosen)):
+                remedy = "" if field in _ESTIMATED else "; a lower precision fills more"
+                self._log.info("too unsure of {} for {} items{}", field, empty, remedy)
         for item in changed.values():
             ui.show_model_changes(item)
             if not pretend:

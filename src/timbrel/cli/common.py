@@ -1,10 +1,14 @@
 """Options that many commands share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+from click.shell_completion import CompletionItem
+
+from timbrel.errors import TimbrelError
 
 if TYPE_CHECKING:
     from timbrel.library.api import Library
@@ -13,7 +17,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 _LIBRARY = "timbrel.library"
 
 
-def _note_library(context: click.Context, _: click.Parameter, folder: Path | None) -> None:
+def choose_library(context: click.Context, folder: Path | None) -> None:
     if folder:
         context.meta[_LIBRARY] = folder
 
@@ -22,7 +26,7 @@ library_option = click.option(
     "--library",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    callback=_note_library,
+    callback=lambda context, _, folder: choose_library(context, folder),
     expose_value=False,
     help="The library folder. [default: $TIMBREL_LIBRARY, else your data folder]",
 )
@@ -69,6 +73,27 @@ precision_option = click.option(
 )
 
 
+def _known_fields(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    from timbrel.library.api import Library
+    from timbrel.library.store import default_folder
+
+    folder = context.meta.get(_LIBRARY) or default_folder()
+    with suppress(TimbrelError):
+        if folder.is_dir():  # a Tab must not create a library
+            with Library(folder) as library:
+                return [name for name in library.fields() if name.startswith(typed)]
+    return []
+
+
+field_argument = click.argument("field", shell_complete=_known_fields)
+tracks_argument = click.argument(
+    "named",
+    nargs=-1,
+    metavar="[TRACK]...",
+    shell_complete=lambda _, __, typed: [CompletionItem(typed, type="file")],
+)
+
+
 def count_option(default: int, what: str) -> Callable[[Command], Command]:
     return click.option(
         "-n", type=click.IntRange(min=1), metavar="N", default=default, show_default=True, help=what
@@ -81,8 +106,19 @@ def chosen_library() -> Path | None:
     return folder
 
 
-def open_library(folder: Path | None = None) -> "Library":
+def open_library() -> "Library":
     """The library, which is closed when the command ends."""
     from timbrel.library.api import Library
 
-    return click.get_current_context().with_resource(Library(folder or chosen_library()))
+    return click.get_current_context().with_resource(Library(chosen_library()))
+
+
+def command_line(*arguments: str) -> str:
+    """A command on the same library, quoted so that the user can paste it."""
+    import os
+    import shlex
+    import subprocess
+
+    folder = chosen_library()
+    quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return quoted(["timbrel", *arguments, *(["--library", str(folder)] if folder else [])])

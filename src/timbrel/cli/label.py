@@ -5,18 +5,21 @@ from typing import Literal
 import click
 
 from timbrel.cli.common import (
+    command_line,
     count_option,
+    field_argument,
     format_option,
     library_option,
     open_library,
+    tracks_argument,
     where_option,
 )
 
 
 @click.command()
-@click.argument("field")
+@field_argument
 @click.argument("value")
-@click.argument("named", nargs=-1, metavar="[TRACK]...")
+@tracks_argument
 @click.option("--add", is_flag=True, help="Keep the labels that the tracks have.")
 @click.option("--remove", is_flag=True, help="Take this label away, even if a tag gives it.")
 @where_option
@@ -80,7 +83,7 @@ def list_labels(
     fields = [field] if field else [name for name in library.fields() if name != "artist"]
     found = [row for name in fields for row in library.labels(name, where=where)]
     if tracks:
-        emit(found, output_format, ["field", "labels", "source", "artist", "title", "path"])
+        emit(found, output_format, ["id", "field", "labels", "source", "artist", "title", "path"])
     else:
         counts = Counter((row.field, label) for row in found for label in row.labels)
         ordered = sorted(counts.most_common(), key=lambda item: item[0][0])
@@ -92,7 +95,7 @@ def list_labels(
 
 
 @labels.command("next")
-@click.argument("field")
+@field_argument
 @count_option(20, "How many tracks to pick.")
 @where_option
 @format_option
@@ -106,14 +109,19 @@ def next_to_label(field: str, n: int, where: tuple[str, ...], output_format: str
     Example:
       timbrel labels next mood -n 30
     """
-    from timbrel.cli.output import emit
+    from timbrel.cli.output import emit, say
 
     found = open_library().worth_labelling(field, n=n, where=where)
     emit(found, output_format, ["id", "artist", "title", "path"])
+    if found:
+        say("Listen and label in `timbrel serve`, or like this:")
+        say(f"  {command_line('label', field, 'LABEL', f'id:{found[0].id}')}")
+    else:
+        say("No unlabelled track matches.")
 
 
 @labels.command()
-@click.argument("field")
+@field_argument
 @click.argument("old", nargs=-1, required=True)
 @click.argument("new")
 @library_option
@@ -132,14 +140,17 @@ def merge(field: str, old: tuple[str, ...], new: str) -> None:
 
     count = open_library().merge_labels(field, *old, into=new)
     say(f"{', '.join(old)} is now {join_labels([new]) or 'no label'}: {counted(count, 'track')}.")
+    if field.lower() in ("genre", "mood") and join_labels([new]):
+        say("No file was changed. To preview renaming it in the tags too:")
+        say(f"  {command_line('tag', field, '--replace', '--where', f'{field}={new}')}")
 
 
 labels.add_command(merge, "rename")
 
 
 @labels.command()
-@click.argument("field")
-@click.argument("named", nargs=-1, metavar="[TRACK]...")
+@field_argument
+@tracks_argument
 @where_option
 @library_option
 def reset(field: str, named: tuple[str, ...], where: tuple[str, ...]) -> None:

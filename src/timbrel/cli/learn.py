@@ -1,12 +1,16 @@
 """`learn`, `suggest` and `audit`."""
 
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import click
 
 from timbrel.cli.common import (
+    command_line,
     count_option,
+    field_argument,
     folders_option,
     format_option,
     labels_file_option,
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
     from timbrel.library.suggestions import Suggestions
 
 _NAMES_SHOWN = 10
+_SPELLINGS_COMPARED, _ALIKE = 200, 0.85
 
 
 def print_report(report: "FieldReport", *, most_labels: int | None = None) -> None:
@@ -52,6 +57,21 @@ def print_report(report: "FieldReport", *, most_labels: int | None = None) -> No
         more = len(report.left_out) - _NAMES_SHOWN
         names = ", ".join(report.left_out[:_NAMES_SHOWN]) + f" and {more:,} more" * (more > 0)
         show(f"Left out, with one track each: {names}.")
+    for rare, common in islice(_likely_misspellings(report), _NAMES_SHOWN):
+        show(f"If {rare} is a misspelling of {common}:")
+        show(f"  {command_line('labels', 'merge', report.field, rare, common)}")
+
+
+def _likely_misspellings(report: "FieldReport") -> Iterator[tuple[str, str]]:
+    """Labels that are spelt nearly like one with at least twice the tracks, and that one."""
+    from difflib import get_close_matches
+
+    counts = {row.label: row.tracks for row in report.labels} | dict.fromkeys(report.left_out, 1)
+    worded = [name for name in counts if not any(map(str.isdigit, name))][:_SPELLINGS_COMPARED]
+    for rare in worded:
+        commoner = {name.casefold(): name for name in worded if counts[name] >= 2 * counts[rare]}
+        for match in get_close_matches(rare.casefold(), commoner, n=1, cutoff=_ALIKE):
+            yield rare, commoner[match]
 
 
 def describe_rule(found: "Suggestions", precision: float | None) -> str:
@@ -72,7 +92,7 @@ def describe_rule(found: "Suggestions", precision: float | None) -> str:
 
 
 @click.command()
-@click.argument("field")
+@field_argument
 @labels_file_option
 @folders_option
 @click.option(
@@ -122,7 +142,7 @@ def learn(
 
 
 @click.command()
-@click.argument("field")
+@field_argument
 @click.option(
     "--by",
     type=click.Choice(["track", "album"]),
@@ -153,7 +173,7 @@ def suggest(
     from timbrel.cli.output import counted, emit, say
 
     found = open_library().suggest(field, by=by, precision=precision, where=where, using=using)
-    emit(found, output_format, ["labels", "confidence", "artist", "title", "path"])
+    emit(found, output_format, ["id", "labels", "confidence", "artist", "title", "path"])
     if found:
         sure = len(found) - found.unsure
         say(f"Suggested for {sure:,} of {counted(len(found), 'track')} ({sure / len(found):.0%}).")
@@ -163,7 +183,7 @@ def suggest(
 
 
 @click.command()
-@click.argument("field")
+@field_argument
 @count_option(20, "How many tracks to list.")
 @where_option
 @format_option
@@ -171,11 +191,19 @@ def suggest(
 def audit(field: str, n: int, where: tuple[str, ...], output_format: str) -> None:
     """List labels that disagree with the sound.
 
+    The most doubtful come first, so the last may be ones that the sound bears out.
+
     \b
     Example:
       timbrel audit genre -n 50
     """
-    from timbrel.cli.output import emit
+    from timbrel.cli.output import emit, say
 
     found = open_library().audit(field, n=n, where=where)
-    emit(found, output_format, ["doubt", "labels", "suggested", "artist", "title", "path"])
+    emit(found, output_format, ["id", "doubt", "labels", "suggested", "artist", "title", "path"])
+    differing = [row for row in found if set(row.suggested) != set(row.labels)]
+    say(f"The sound suggests other labels for {len(differing):,} of these {len(found):,}.")
+    if differing:
+        first = differing[0]
+        say("Listen first. To accept one:")
+        say(f"  {command_line('label', field, ';'.join(first.suggested), f'id:{first.id}')}")

@@ -97,7 +97,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "timbrel"
-        return _fail(f"{error.format_message()} See `{command} --help`.", 2)
+        message = error.format_message()
+        return _fail(f"{message}{'.' * message[-1:].isalnum()} See `{command} --help`.", 2)
     except click.Abort:
         return _fail("Stopped. What was finished is kept.", 130)
     except (TimbrelError, click.ClickException) as error:
@@ -115,5 +116,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _fail(message: str, status: int) -> int:
     from timbrel.cli.output import say
 
-    say(f"timbrel: {' '.join(message.splitlines())}")
+    say(f"timbrel: {' '.join(map(str.strip, message.splitlines()))}")
     return status

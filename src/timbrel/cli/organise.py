@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from timbrel.cli.common import chosen_library, open_library
+from timbrel.cli.common import choose_library, chosen_library, command_line, open_library
 from timbrel.cli.learn import describe_rule, print_report
 from timbrel.cli.scan import run_scan, scan_options
 from timbrel.errors import InputError, TooFewLabelsError
@@ -34,33 +34,34 @@ def organise(places: tuple[str, ...], demo: bool, **options: Any) -> None:
     """
     from timbrel.cli.output import say, show
 
-    folder = chosen_library()
     if demo:
         from platformdirs import user_cache_path
 
         from timbrel.demo import write_collection
 
-        if places or folder:
+        if places or chosen_library():
             raise click.UsageError("--demo has music and a library of its own; give it neither.")
         home = user_cache_path("timbrel-demo", appauthor=False)
         say(f"Synthesising a small collection in {home / 'music'}.")
         write_collection(home / "music")
-        places, folder = (str(home / "music"),), home / "library"
-    library = open_library(folder)
+        places = (str(home / "music"),)
+        choose_library(click.get_current_context(), home / "library")
+    library = open_library()
     scanned = run_scan(library, places, **options)
     if not scanned.usable:
         return
     steps = [step for field in ("genre", "mood") for step in _organise_field(library, field)]
     example = f"id:{library.index().track_ids[0]}"
-    steps.append((["similar", example], "tracks that sound like one; a path or words work too"))
-    steps.append((["serve"], "see, hear and label the collection on a map"))
+    steps.append((["similar", example], "tracks like an id, a path or words"))
+    steps.append((["duplicates"], "recordings that you have twice"))
+    steps.append((["serve"], "see, hear and label it all on a map"))
     if scanned.refused:
         steps.append((["tracks", "--where", "status=refused"], "what was refused, and why"))
     if not library.models():
-        steps.append((["model", "add", "musicnn"], "download a network that hears genre better"))
+        steps.append((["model", "add", "musicnn"], "download a network, for accuracy"))
     show("")
     show("Next:")
-    _print_steps(steps, ["--library", str(folder)] if folder else [])
+    _print_steps(steps)
 
 
 def _organise_field(library: "Library", field: str) -> list[Step]:
@@ -75,8 +76,7 @@ def _organise_field(library: "Library", field: str) -> list[Step]:
         with suppress(TooFewLabelsError, InputError):  # a pretrained model may know some
             _show_suggestions(library.suggest(field), field)
             steps.append((["suggest", field], "every suggestion"))
-        worth = f"the tracks whose {field} is most worth giving"
-        return [*steps, (["labels", "next", field], worth)]
+        return [*steps, (["labels", "next", field], "the tracks most worth labelling")]
     print_report(report, most_labels=_LABELS_SHOWN)
     steps = [(["audit", field], "labels that look wrong")]
     found = library.suggest(field)
@@ -85,9 +85,9 @@ def _organise_field(library: "Library", field: str) -> list[Step]:
         return steps
     _show_suggestions(found, field)
     return [
-        (["suggest", field], "every suggestion"),
         *steps,
-        (["tag", field], "preview writing the suggestions to the files"),
+        (["suggest", field], "every suggestion"),
+        (["tag", field], "preview writing them to the files"),
     ]
 
 
@@ -103,14 +103,9 @@ def _show_suggestions(found: "Suggestions", field: str) -> None:
         emit(sample, "table", ["labels", "confidence", "artist", "title", "path"])
 
 
-def _print_steps(steps: list[Step], options: list[str]) -> None:
-    import os
-    import shlex
-    import subprocess
-
+def _print_steps(steps: list[Step]) -> None:
     from timbrel.cli.output import show
 
-    quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    commands = [quoted(["timbrel", *arguments, *options]) for arguments, _ in steps]
+    commands = [command_line(*arguments) for arguments, _ in steps]
     for command, (_, purpose) in zip(commands, steps, strict=True):
         show(f"  {command:{max(map(len, commands))}}  # {purpose}")

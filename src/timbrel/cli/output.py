@@ -4,30 +4,39 @@ import csv
 import json
 import logging
 import math
+import shutil
 import sys
+import textwrap
 import time
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import is_dataclass
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TextIO
 
+from timbrel.cli.table import print_table
 from timbrel.quoting import for_spreadsheet, for_terminal
 
-_ROWS_THAT_SET_WIDTHS = 1000
-_WIDEST_COLUMN = 40
 _SECONDS_BETWEEN_LINES = 10
 
 
 def say(message: str) -> None:
     """One line for the user, on standard error."""
-    print(for_terminal(message), file=sys.stderr, flush=True)
+    _print_wrapped(message, sys.stderr)
 
 
 def show(line: str) -> None:
     """One line of a report, on standard output."""
-    print(for_terminal(line), flush=True)
+    _print_wrapped(line, sys.stdout)
+
+
+def _print_wrapped(text: str, stream: TextIO) -> None:
+    """Indented lines hold commands and paths, which must stay whole to be copied."""
+    text = for_terminal(text)
+    if stream.isatty() and not text.startswith(" "):
+        room = shutil.get_terminal_size().columns
+        text = textwrap.fill(text, room, break_long_words=False, break_on_hyphens=False)
+    print(text, file=stream, flush=True)
 
 
 class _Notes(logging.Handler):
@@ -60,7 +69,10 @@ def emit(records: Iterable[Any], output_format: str, columns: Sequence[str]) -> 
     elif output_format == "csv":
         _print_csv(rows, columns)
     else:
-        _print_table(rows, columns)
+        print_table(
+            rows, columns, shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+        )
+    sys.stdout.flush()  # so that a closing note follows the records
 
 
 def _fields(record: Any) -> Mapping[str, Any]:
@@ -104,33 +116,6 @@ def _print_csv(rows: Iterator[Mapping[str, Any]], columns: Sequence[str]) -> Non
 class _Returning:
     def write(self, text: str) -> str:
         return text
-
-
-def _print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
-    lines = ([_cell(row[name]) for name in columns] for row in rows)
-    head = [[for_terminal(name) for name in columns], *islice(lines, _ROWS_THAT_SET_WIDTHS)]
-    if len(head) == 1:
-        return
-    widths = [min(_WIDEST_COLUMN, max(map(_width, cells))) for cells in zip(*head, strict=True)]
-    for cells in chain(head, lines):
-        padded = (c + " " * (width - _width(c)) for c, width in zip(cells, widths, strict=True))
-        print("  ".join(padded).rstrip())
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.2f}"
-    if isinstance(value, list | tuple):
-        return "; ".join(map(_cell, value))
-    return "" if value is None else for_terminal(str(value))
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(
-        (unicodedata.east_asian_width(c) in "WF") + (not unicodedata.combining(c)) for c in text
-    )
 
 
 @contextmanager

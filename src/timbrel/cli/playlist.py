@@ -4,13 +4,19 @@ from typing import Any
 
 import click
 
-from timbrel.cli.common import format_option, library_option, open_library, where_option
+from timbrel.cli.common import (
+    format_option,
+    library_option,
+    open_library,
+    tracks_argument,
+    where_option,
+)
 
 _ABOVE_ZERO = click.IntRange(min=1)
 
 
 @click.command()
-@click.argument("named", nargs=-1, required=True, metavar="TRACK...")
+@tracks_argument
 @click.option(
     "-o",
     "--output",
@@ -41,13 +47,13 @@ def playlist(
 ) -> None:
     """Make a playlist around tracks, or from one to another.
 
-    No recording plays twice.
+    Without TRACK, it is drawn from those that meet --where. No recording plays twice.
 
     \b
     Examples:
       timbrel playlist "mingus moanin" --minutes 60 --per-artist 2 -o evening.m3u8
       timbrel playlist id:12 --to id:345 -n 15 -o journey.xspf
-      timbrel playlist id:12 --where bpm=120..130 --order dj -o set.m3u8
+      timbrel playlist --where genre=Techno --where bpm=120..130 --order dj -o set.m3u8
     """
     from timbrel.cli.output import counted, emit, say
     from timbrel.library.playlist_files import SUFFIXES

@@ -1,5 +1,6 @@
 """`scan`, `tracks` and `forget`."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from timbrel.cli.common import (
     format_option,
     library_option,
     open_library,
+    tracks_argument,
     where_option,
     workers_option,
 )
@@ -80,9 +82,12 @@ def run_scan(
     for cause, count in Counter(report.refused.values()).most_common(_CAUSES_SHOWN):
         say(f"  {counted(count, 'file')}: {cause} ({example[cause]}{', ...' * (count > 1)})")
     if report.missing:
+        say("If the music has moved, scan its new folder, and it will be recognised.")
         say("Missing tracks keep their labels until you `timbrel forget --where status=missing`.")
     if report.failed:
-        raise TimbrelError("Every file was refused. `timbrel tracks` gives the cause for each.")
+        raise TimbrelError(
+            "Every file was refused. `timbrel tracks --where status=refused` gives each cause."
+        )
     return report
 
 
@@ -109,7 +114,7 @@ def scan(places: tuple[str, ...], output_format: str, **options: Any) -> None:
 
 
 @click.command()
-@click.argument("named", nargs=-1, metavar="[TRACK]...")
+@tracks_argument
 @where_option
 @format_option
 @library_option
@@ -118,24 +123,33 @@ def tracks(named: tuple[str, ...], where: tuple[str, ...], output_format: str) -
 
     \b
     Examples:
+      timbrel tracks mingus
       timbrel tracks --where genre=Rock --where bpm=120..130
       timbrel tracks --where status=refused --format csv
     """
     from timbrel.cli.output import emit, say
 
-    found = open_library().tracks(*named, where=where)
+    library = open_library()
+    try:
+        found = library.tracks(*named, where=where)
+    except InputError:  # for a listing, words need not single out one track
+        if not (
+            named and all(named) and (matches := library.search(" ".join(named), n=sys.maxsize))
+        ):
+            raise
+        found = library.tracks(*(track.id for track in matches), where=where)
     columns = ["id", "status", "artist", "title", "genres", "bpm", "key", "camelot", "path"]
     if all(track.reason for track in found):
-        columns = ["id", "status", "path"]
-    if any(track.reason for track in found):
-        columns.insert(2, "reason")
+        columns = ["id", "status", "reason", "path"]
+    elif all(track.status == "analysed" for track in found):
+        columns.remove("status")
     emit(found, output_format, columns)
     if not found:
         say("No track matches." if where else "No tracks yet. Run `timbrel scan FOLDER`.")
 
 
 @click.command()
-@click.argument("named", nargs=-1, metavar="[TRACK]...")
+@tracks_argument
 @where_option
 @click.option("--yes", is_flag=True, help="Go ahead even if labels that you gave are lost.")
 @library_option

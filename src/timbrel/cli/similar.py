@@ -7,12 +7,13 @@ from timbrel.cli.common import (
     format_option,
     library_option,
     open_library,
+    tracks_argument,
     where_option,
 )
 
 
 @click.command()
-@click.argument("named", nargs=-1, metavar="[TRACK]...")
+@tracks_argument
 @click.option("--all", "every", is_flag=True, help="List the neighbours of every track.")
 @count_option(10, "How many neighbours to list.")
 @where_option
@@ -39,7 +40,7 @@ def similar(
         emit(library.similar_all(n=n, where=where), output_format, ["path", "neighbours"])
     else:
         found = library.similar(*named, n=n, where=where)
-        emit(found, output_format, ["distance", "artist", "title", "path"])
+        emit(found, output_format, ["id", "distance", "artist", "title", "path"])
 
 
 @click.command()
@@ -58,5 +59,5 @@ def duplicates(where: tuple[str, ...], output_format: str) -> None:
     from timbrel.cli.output import counted, emit, say
 
     found = open_library().duplicates(where=where)
-    emit(found, output_format, ["group", "seconds", "bytes", "artist", "title", "path"])
+    emit(found, output_format, ["group", "id", "seconds", "bytes", "path"])
     say(f"{counted(found[-1].group if found else 0, 'group')} of duplicates.")

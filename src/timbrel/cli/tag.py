@@ -37,6 +37,12 @@ _NAMED_FILES = 10
     metavar="LEAST",
     help="The confidence that an estimate of BPM or key needs. [default: 0.6]",
 )
+@click.option(
+    "--notation",
+    type=click.Choice(["standard", "camelot", "open-key"], case_sensitive=False),
+    default="standard",
+    help="Write keys as Am (the default), 8A or 1m.",
+)
 @where_option
 @format_option
 @library_option
@@ -46,6 +52,7 @@ def tag(
     replace: bool,
     precision: float | None,
     confidence: float | None,
+    notation: str,
     where: tuple[str, ...],
     output_format: str,
 ) -> None:
@@ -68,6 +75,7 @@ def tag(
             replace=replace,
             precision=precision,
             confidence=confidence,
+            notation=notation,
             where=where,
             on_progress=on_progress,
         )

@@ -360,13 +360,15 @@ class Library:
         replace: bool = False,
         precision: float | None = None,
         confidence: float | None = None,
+        notation: str = "standard",
         where: Where = (),
         on_progress: OnProgress | None = None,
     ) -> "TagReport":
         """Plan, and with `write` make, changes to the genre, mood, bpm or key tags of files.
 
         Only empty fields are filled unless `replace` is given. Genres and moods are suggested at
-        `precision` (0.9); an estimate of BPM or key needs `confidence` (0.6).
+        `precision` (0.9); an estimate of BPM or key needs `confidence` (0.6). Keys are written
+        in the `notation` standard, camelot or open-key.
         """
         from timbrel.library import tagging
 
@@ -377,6 +379,7 @@ class Library:
             replace=replace,
             precision=precision,
             confidence=confidence,
+            notation=notation,
             where=where,
             on_progress=on_progress,
         )
@@ -407,7 +410,7 @@ class Library:
         order: str = "smooth",
         where: Where = (),
     ) -> list[Track]:
-        """Tracks around those named, or a path from one `to` another.
+        """Tracks around those named, a path from one `to` another, or those that meet `where`.
 
         `order` is smooth (small steps in sound), nearest, or dj (compatible key and tempo).
         """

@@ -10,7 +10,7 @@ from timbrel.errors import FilterError
 from timbrel.library import labels, tracks
 from timbrel.library.label_names import field_name, label_key, main_artist, searchable
 from timbrel.library.store import Store
-from timbrel.notation import parse_key
+from timbrel.notation import keys_mix, parse_key
 
 Where = str | Sequence[str]
 _CONDITION = re.compile(r"([^=!~<>]+?)\s*(!=|!~|<=|>=|==?|~|<|>)\s*(.*)", re.DOTALL)
@@ -63,7 +63,8 @@ def _meeting(store: Store, name: str, operator: str, value: str) -> set[int]:
     if name in ("key", "camelot"):
         if (key := parse_key(value)) is None:
             raise FilterError(f"{value!r} is not a key. Write it like Am, F# or 8A.")
-        return _where(store, "key", lambda found: found == key)
+        keys = {other for other in range(24) if keys_mix(key, other)} if operator == "~" else {key}
+        return _where(store, "key", keys.__contains__)
     if name == "path" and operator == "=":
         if not value:  # as from an unset variable; it must not mean the working folder
             raise FilterError("path= needs a file or a folder after it.")

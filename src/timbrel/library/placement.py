@@ -139,6 +139,11 @@ def mark_missing(store: Store, file_ids: list[int]) -> None:
                 [file_id],
             ):
                 _share_labels(db, file_id, twin)
+        # A file that never gave audio cannot be recognised elsewhere, so it would wait for ever.
+        db.execute(
+            "DELETE FROM files WHERE missing AND recording IS NULL AND id NOT IN "
+            "(SELECT file_id FROM tracks JOIN labels ON track_id = tracks.id)"
+        )
 
 
 def _new_row(db: sqlite3.Connection, file: Found) -> int:

@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 ORDERS = ("smooth", "nearest", "dj")
 MOST_TRACKS, MOST_TRACKS_IN_A_PATH = 2000, 200
 _USUAL_LENGTH, _PATH_CANDIDATES, _MOST_SEEDS, _BATCH = 25, 400, 64, 256
+_NONE_MEETS = "No track meets all of these conditions. Loosen the filter."
 _AVOIDANCE = 0.5  # how much distance from an unwanted track makes up for distance from a seed
 _EASY_TEMPO_CHANGE = math.log2(1.04)
 _KEY_CLASH, _SOUND_WEIGHT = 1.5, 0.3  # costs of a step, in easy tempo changes
@@ -67,7 +68,14 @@ def playlist(
     wishes: Wishes,
     where: filters.Where,
 ) -> list[Track]:
-    vectors, own = seeds(store, space, named)
+    if named:
+        vectors, own = seeds(store, space, named)
+    elif not filters.conditions(where):
+        raise CallError("Name a track to start from, or choose the tracks with --where.")
+    elif len(own := space.rows_where(store, where)):
+        vectors = space.vectors[own]
+    else:
+        raise InputError(_NONE_MEETS)
     most = wishes.most_tracks(MOST_TRACKS if to is None else MOST_TRACKS_IN_A_PATH)
     if to is not None:
         goal = seeds(store, space, [to])[1]
@@ -99,7 +107,7 @@ def playlist(
         chosen = _path(space, list(islice(admitted, max(_PATH_CANDIDATES, 4 * most))), most, wishes)
     minutes = sum(track.seconds or 0 for track in chosen) / 60
     if not chosen:
-        raise InputError("No track meets all of these conditions. Loosen the filter.")
+        raise InputError(_NONE_MEETS)
     if minutes < 0.9 * wishes.minutes if wishes.minutes else len(chosen) < (wishes.n or 0):
         log.warning("Only %d tracks (%.0f minutes) meet the conditions.", len(chosen), minutes)
     return chosen

@@ -1,7 +1,7 @@
 """Rekordbox XML: a collection with tempo and key, and playlists of its tracks."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,8 @@ from timbrel.quoting import as_one_line
 from timbrel.saving import replacing
 
 log = logging.getLogger(__name__)
+
+_UNPLAYABLE = frozenset({".ape", ".au", ".mpc", ".ogg", ".opus", ".tta", ".wma", ".wv"})
 
 
 def write(tracks: Sequence[Track], field: str, labels: Iterable[Labelled], path: PathLike) -> None:
@@ -34,6 +36,11 @@ def render(tracks: Sequence[Track], playlists: Mapping[str, Sequence[int]]) -> b
     whole = {track.id: track for track in tracks if not track.cue}
     if len(whole) < len(tracks):
         log.warning("Rekordbox cannot play cue entries; %d are left out.", len(tracks) - len(whole))
+    if foreign := Counter(
+        suffix for t in whole.values() if (suffix := Path(t.path).suffix.lower()) in _UNPLAYABLE
+    ):
+        kinds = ", ".join(f"{count:,} {suffix}" for suffix, count in foreign.most_common())
+        log.warning("Some files may need converting before Rekordbox plays them: %s.", kinds)
     root = Element("DJ_PLAYLISTS", Version="1.0.0")
     SubElement(root, "PRODUCT", Name="Timbrel", Version=__version__, Company="")
     collection = SubElement(root, "COLLECTION", Entries=str(len(whole)))

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from timbrel.audio.tag_writing import Edit, Fields, check_writable, current_fields
 from timbrel.errors import AudioError, InputError, TooFewLabelsError
 from timbrel.library import filters, journal, labels, tracks
-from timbrel.library.label_names import field_name, same_labels, split_labels
+from timbrel.library.label_names import field_name, label_key, same_labels, split_labels
 from timbrel.library.records import OnProgress
 from timbrel.library.store import Store
-from timbrel.notation import key_name, parse_key
+from timbrel.notation import camelot, key_name, open_key, parse_key
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +22,7 @@ DEFAULT_PRECISION = 0.9
 DEFAULT_CONFIDENCE = 0.6
 _TAG_COLUMNS = {"genre": "genres", "mood": "moods", "bpm": "tagged_bpm", "key": "tagged_key"}
 _SAME_BPM = 1.0
+_NOTATIONS = {"standard": key_name, "camelot": camelot, "open-key": open_key}
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,7 @@ class TagChange:
     field: str
     old: list[str]
     new: list[str]
-    source: str  # user, folder, suggestion, estimate or undo
+    source: str  # user, folder, rename, suggestion, estimate or undo
     confidence: float | None  # None for the user's own word, which is written without a mark
     outcome: str  # planned, written, restored, passed over, or (by undo) left alone
     reason: str | None = None
@@ -56,6 +57,7 @@ def tag(
     replace: bool,
     precision: float | None,
     confidence: float | None,
+    notation: str,
     where: filters.Where,
     on_progress: OnProgress | None,
 ) -> TagReport:
@@ -66,6 +68,8 @@ def tag(
         raise InputError(f"Tags are written for genre, mood, bpm and key; got {', '.join(fields)}.")
     if not (0 < precision <= 1 and 0 <= confidence <= 1):
         raise InputError("A precision and a confidence lie between 0 and 1, as 0.9 does.")
+    if notation not in _NOTATIONS:
+        raise InputError(f"A key's notation is {', '.join(_NOTATIONS)}; got {notation!r}.")
     with store.files_lock() if write else nullcontext():
         if write:
             journal.recover(store)
@@ -77,7 +81,7 @@ def tag(
         kept = 0
         for field in fields:
             if field in ("bpm", "key"):
-                values = _estimates(store, field, ids, confidence)
+                values = _estimates(store, field, ids, confidence, notation)
             else:
                 values = _labels(store, field, set(ids), precision, alone=len(fields) == 1)
             for file_id, change in _differences(store, field, values):
@@ -96,12 +100,14 @@ def tag(
     return TagReport(changes, kept)
 
 
-def _estimates(store: Store, field: str, ids: list[int], least: float) -> dict[int, _Value]:
+def _estimates(
+    store: Store, field: str, ids: list[int], least: float, notation: str
+) -> dict[int, _Value]:
     within = tracks.bpm_range(store)
 
     def text(estimate: float) -> str:
         if field == "key":
-            return key_name(int(estimate))
+            return _NOTATIONS[notation](int(estimate))
         return f"{tracks.shown_bpm(estimate, within):.0f}"  # ID3 and MP4 define BPM as whole
 
     rows = list(tracks.columns(store, f"id, {field}, {field}_confidence", ids))
@@ -111,7 +117,7 @@ def _estimates(store: Store, field: str, ids: list[int], least: float) -> dict[i
         if confidence and confidence >= least
     }
     if unsure := len(rows) - len(values):
-        log.info("Tracks with no %s at a confidence of %g: %d.", field, least, unsure)
+        _tell_unsure(field, unsure, "confidence", least)
     return values
 
 
@@ -126,7 +132,7 @@ def _labels(
         track_id: _Value(own, given.source(track_id))
         for track_id, own in given.of_track.items()
         if track_id in ids and given.source(track_id) != "tag"
-    }
+    } | _renamed(store, field, given, ids)
     # The user's word may also be that a track has no label.
     open_ids = ids - given.of_track.keys() - given.words.keys()
     if not open_ids:
@@ -148,8 +154,27 @@ def _labels(
             else:
                 unsure += 1
     if unsure:
-        log.info("Tracks with no %s at a precision of %g: %d.", field, precision, unsure)
+        _tell_unsure(field, unsure, "precision", precision)
     return values
+
+
+def _renamed(
+    store: Store, field: str, given: labels.FieldLabels, ids: Set[int]
+) -> dict[int, _Value]:
+    """The labels of tracks whose tag holds a name that the user has renamed."""
+    tagged = [key for key in given.of_track if key in ids and given.source(key) == "tag"]
+    return {
+        key: _Value(given.of_track[key], "rename")
+        for key, text in tracks.columns(store, f"id, {_TAG_COLUMNS[field]}", tagged)
+        if not same_labels(filter(label_key, split_labels(text)), given.of_track[key])
+    }
+
+
+def _tell_unsure(field: str, count: int, option: str, least: float) -> None:
+    log.info(
+        "Too unsure of the %s of %s for a --%s of %g. A lower one fills more.",
+        *(field, f"{count:,} track{'s' * (count != 1)}", option, least),
+    )
 
 
 def _differences(
