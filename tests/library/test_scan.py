@@ -109,6 +109,16 @@ def test_another_encoding_under_the_same_name_is_the_same_track(labelled, music)
     assert state(labelled) == analysed((1, "a.flac", "a"), (2, "b.mp3", "b"), (3, "c.flac", "c"))
 
 
+def test_a_conversion_takes_over_the_labels_when_the_original_goes_later(labelled, music):
+    synth.write_as("mp3", music / "a", synth.music(track=0))
+    synth.write_as("mp3", music / "b", synth.music("Folk"))
+    labelled.scan(workers=0)
+    for name in "a.flac", "b.flac":
+        (music / name).unlink()
+    labelled.scan(workers=0)
+    assert state(labelled) >= analysed((4, "a.mp3", "a"), (5, "b.mp3", None))
+
+
 def test_other_music_under_the_same_name_neither_takes_nor_loses_the_label(labelled, music):
     synth.write(music / "a.flac", synth.music("Folk", seconds=9))
     labelled.scan(workers=0)

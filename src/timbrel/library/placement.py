@@ -2,9 +2,10 @@
 
 import os
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from timbrel.audio.find import Found
 from timbrel.features.fingerprint import likeness
@@ -70,11 +71,8 @@ def row_by_name(store: Store, path: str, analysis: Analysis) -> int | None:
         "ORDER BY path != ?, id DESC",
         [stem(name), stem(name) + b"/", name],
     ):
-        if (former == name and not _is_labelled(store, file_id)) or (
-            stem(former) == stem(name)
-            and seconds
-            and same_length(seconds, analysis.seconds)
-            and not _sound_apart(store, recording, analysis.recording)
+        if (former == name and not _is_labelled(store, file_id)) or _is_reencoding(
+            store, (former, seconds, recording), (name, analysis.seconds, analysis.recording)
         ):
             return int(file_id)
     return None
@@ -85,9 +83,13 @@ def same_length(seconds: float, other_seconds: float) -> bool:
     return abs(seconds - other_seconds) <= _SAME_LENGTH_SECONDS
 
 
-def _sound_apart(store: Store, recording: str, other: str) -> bool:
-    cosines = likeness(fingerprints_of(store, recording), fingerprints_of(store, other))
-    return bool(cosines.size and cosines.max() < _OTHER_MUSIC_BELOW)
+def _is_reencoding(store: Store, old: Sequence[Any], new: Sequence[Any]) -> bool:
+    """Whether two files, each as (path, seconds, recording), agree in name, length and sound."""
+    paths, seconds, recordings = zip(old, new, strict=True)
+    if stem(paths[0]) != stem(paths[1]) or not (all(seconds) and same_length(*seconds)):
+        return False
+    cosines = likeness(*(fingerprints_of(store, recording) for recording in recordings))
+    return not cosines.size or bool(cosines.max() >= _OTHER_MUSIC_BELOW)
 
 
 def _is_labelled(store: Store, file_id: int) -> bool:
@@ -133,17 +135,30 @@ def mark_missing(store: Store, file_ids: list[int]) -> None:
     with store.transaction() as db:
         db.executemany("UPDATE files SET missing = 1 WHERE id = ?", [[i] for i in file_ids])
         for file_id in file_ids:
-            for (twin,) in store.rows(
-                "SELECT b.id FROM files a JOIN files b USING (recording) "
-                "WHERE a.id = ? AND NOT b.missing",
-                [file_id],
-            ):
-                _share_labels(db, file_id, twin)
+            for heir in _heirs(store, file_id) if _is_labelled(store, file_id) else ():
+                _share_labels(db, file_id, heir)
         # A file that never gave audio cannot be recognised elsewhere, so it would wait for ever.
         db.execute(
             "DELETE FROM files WHERE missing AND recording IS NULL AND id NOT IN "
             "(SELECT file_id FROM tracks JOIN labels ON track_id = tracks.id)"
         )
+
+
+def _heirs(store: Store, file_id: int) -> list[int]:
+    """The files still there that hold this one's audio, or another encoding under its name."""
+    [(path, seconds, recording)] = store.rows(
+        "SELECT path, seconds, recording FROM files WHERE id = ?", [file_id]
+    )
+    found = store.rows(
+        "SELECT id, path, seconds, recording FROM files WHERE NOT missing "
+        "AND (recording = ? OR (path BETWEEN ? AND ? AND reason IS NULL))",
+        [recording, stem(path), stem(path) + b"/"],
+    )
+    return [
+        other_id
+        for other_id, *other in found
+        if other[2] == recording or _is_reencoding(store, (path, seconds, recording), other)
+    ]
 
 
 def _new_row(db: sqlite3.Connection, file: Found) -> int:
@@ -165,8 +180,9 @@ def _update_row(db: sqlite3.Connection, row: int, job: Job, failure: Failure | N
 def _share_labels(db: sqlite3.Connection, giving_file: int, taking_file: int) -> None:
     db.execute(
         "INSERT OR IGNORE INTO labels SELECT taker.id, field, labels, grouping "
-        "FROM tracks giver JOIN labels ON track_id = giver.id "
-        "JOIN tracks taker ON taker.stretch_id = giver.stretch_id "
+        "FROM catalogue giver JOIN labels ON track_id = giver.id JOIN catalogue taker "
+        "ON taker.stretch_id = giver.stretch_id "
+        "OR (giver.listed AND taker.listed AND NOT giver.cue AND NOT taker.cue) "
         "WHERE giver.file_id = ? AND taker.file_id = ?",
         [giving_file, taking_file],
     )
