@@ -38,7 +38,12 @@ def test_a_precision_without_evidence_is_not_promised(right, wrong):
 
 def test_a_field_without_errors_asks_for_no_more_confidence_than_the_precision():
     probabilities, targets = np.tile([0.999, 0.001], (50, 1)), np.tile([True, False], (50, 1))
-    assert decision_rule(probabilities, targets, multi_label=False, precision=0.9) == (0.9, 1, 1)
+    assert decision_rule(probabilities, targets, multi_label=False, precision=0.9) == (
+        0.9,
+        1,
+        1,
+        50,
+    )
 
 
 @pytest.mark.parametrize("precision", [0, 90, float("nan")])

@@ -87,7 +87,8 @@ def describe_rule(found: "Suggestions", precision: float | None) -> str:
         return "The model is sure of too little to suggest anything. More labels would help."
     return (
         f"At a confidence of {rule.threshold:.2f} or more, {rule.precision:.0%} of suggestions "
-        f"were right on unheard artists, and {rule.coverage:.0%} of tracks got one."
+        f"were right on unheard artists, and {rule.coverage:.0%} of the {rule.checked:,} labelled "
+        "tracks got one."
     )
 
 

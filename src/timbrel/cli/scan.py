@@ -63,6 +63,7 @@ def run_scan(
     if bpm_range:
         try:
             library.set_bpm_range(None if bpm_range == "any" else number_range(bpm_range))
+            say(f"The range for tempi is {bpm_range} from now on.")
         except InputError:
             raise click.UsageError("--bpm-range takes both ends, as in 88..175, or any.") from None
     with progress("Analysing") as on_progress:

@@ -18,6 +18,7 @@ class Rule(NamedTuple):
     threshold: float  # above 1 when no threshold reaches the wanted precision
     precision: float  # the share of suggested labels that were right; NaN if there were none
     coverage: float  # the share of tracks that got a suggestion
+    checked: int = 0  # the labelled tracks that these figures rest on
 
 
 def decide(
@@ -45,7 +46,7 @@ def decision_rule(
             threshold = min(threshold, precision)
     named = decide(out_of_fold, multi_label=multi_label, threshold=threshold)
     share = float(targets[named].mean()) if named.any() else np.nan
-    return Rule(threshold, share, float(named.any(axis=1).mean()))
+    return Rule(threshold, share, float(named.any(axis=1).mean()), len(targets))
 
 
 def _candidates(probabilities: Floats, multi_label: bool) -> Bools:
