@@ -50,7 +50,7 @@ class TimbrelPlugin(BeetsPlugin):
     def commands(self) -> list[ui.Subcommand]:
         command = ui.Subcommand("timbrel", help="fill in genres and more by how the music sounds")
         parser = command.parser
-        parser.usage += " [QUERY]\nExample: beet timbrel --pretend -F genres -F bpm year:1990..1999"
+        parser.usage = "%prog [options] [QUERY]\nExample: %prog --pretend -F bpm year:1990..1999"
         parser.add_option("-F", "--field", action="append", help="a field to fill in; repeatable")
         parser.add_option("-f", "--force", action="store_true", help="also replace values")
         parser.add_option("-p", "--pretend", action="store_true", help="only show the changes")

@@ -70,8 +70,8 @@ class AudioFile:
     def stated_seconds(self) -> float:
         """The length that the header claims, which may be far from the truth."""
         if self.stream.duration:
-            return self.stream.duration * self.tick
-        return (self.container.duration or 0) / av.time_base
+            return float(self.stream.duration * self.tick)
+        return float((self.container.duration or 0) / av.time_base)
 
     def seconds_at(self, pts: int) -> float:
         return (pts - self._first_tick) * self.tick
@@ -177,7 +177,7 @@ def _mono(frame: av.AudioFrame) -> Floats:
     samples = frame.to_ndarray()
     channels = samples if frame.format.is_planar else samples.reshape(frame.samples, -1).T
     with np.errstate(all="ignore"):
-        mono = channels[0].astype(np.float32)
+        mono: Floats = channels[0].astype(np.float32)
         alone = float(mono @ mono)
         for channel in channels[1:]:
             np.add(mono, channel, out=mono, dtype=np.float32, casting="unsafe")
