@@ -80,14 +80,17 @@ def test_adding_again_changes_nothing(heard, model):
 def test_a_model_waits_until_every_track_has_it(library, model, tones, caplog):
     library.scan(tones, workers=0)
     plain = table(library)
-    library.map()
+    places = library.map().places
     library.add_model(model)
     caplog.set_level("INFO")
     library.scan(tones / "low", workers=0)
     assert "not used until every track has it" in caplog.text
     np.testing.assert_array_equal(table(library), plain)
+    np.testing.assert_array_equal(library.map().places, places)
     assert library.scan(workers=0).analysed == 3
-    assert "--afresh" in caplog.text
+    redrawn = library.map().places
+    assert not np.array_equal(redrawn, places)
+    np.testing.assert_array_equal(redrawn, library.map(afresh=True).places)
     assert table(library).shape == (6, plain.shape[1] + 8)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from timbrel.arrays import Floats, Ints
 from timbrel.errors import InputError
 from timbrel.library import derived, labels
+from timbrel.library.recipe import Recipe
 from timbrel.library.records import PathLike
 from timbrel.library.similarity import Index
 from timbrel.library.store import Store
@@ -86,9 +87,13 @@ def draw(
 
 
 def music_map(store: Store, space: Index, *, afresh: bool = False) -> MusicMap:
-    """The saved map with any new tracks on it; a new map if the library has outgrown it."""
+    """The saved map with any new tracks on it.
+
+    It is laid out anew once the library has outgrown it, or describes its tracks differently.
+    """
     saved: Any = None if afresh else derived.load(store, "map")
-    if saved and saved["format"] != _FORMAT:
+    made_from = derived.stamp(_FORMAT, Recipe.of(store).families)
+    if saved and saved["format"] != made_from:
         saved = None
     stamp = derived.stamp(space.track_ids)
     if not saved or saved["stamp"] != stamp:
@@ -102,7 +107,7 @@ def music_map(store: Store, space: Index, *, afresh: bool = False) -> MusicMap:
         histogram = som.smoothed_histogram(saved["nearest"][rows], tuple(saved["shape"]))
         terrain = Terrain.of(histogram, saved["places"][rows])
         hills = terrain.hills(saved["places"][rows])
-        saved |= {"format": _FORMAT, "stamp": stamp, "heights": terrain.heights, "hills": hills}
+        saved |= {"format": made_from, "stamp": stamp, "heights": terrain.heights, "hills": hills}
         derived.save(store, "map", saved)
     places = saved["places"][derived.positions(space.track_ids, saved["track_ids"])]
     return MusicMap(space.track_ids, places, saved["hills"], Terrain(saved["heights"]))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from timbrel.errors import InputError, TimbrelError
-from timbrel.library import derived, filters, labels, suggestions, tracks
+from timbrel.library import filters, labels, suggestions, tracks
 from timbrel.library.descriptions import described, layouts_holding
 from timbrel.library.recipe import Recipe, model_path
 from timbrel.library.records import PathLike
@@ -134,8 +134,6 @@ def take_up(store: Store) -> None:
         _keep(store, Recipe.of(store).networks, new=set())
     if waiting := ", ".join(sorted(Recipe.of(store).waiting)):
         log.info("%s is not used until every track has it: run `timbrel scan` alone.", waiting)
-    elif derived.load(store, "map"):
-        log.info("To lay the map out anew with the model, run `timbrel map -o map.png --afresh`.")
 
 
 def _keep(store: Store, networks: tuple[Network, ...], *, new: set[str]) -> None:
