@@ -124,6 +124,8 @@ def _on_worker(build: str, seconds: float, call: bytes, files: dict[str, bytes])
 @cache
 def _local_pool(size: int) -> LocalPool:
     multiprocessing.current_process().daemon = False  # as a daemon it could start no processes
+    # Dask sets this to hand freed memory back at once, which doubles the cost of an analysis.
+    os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)
     return LocalPool(size)
 
 
