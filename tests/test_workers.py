@@ -21,6 +21,13 @@ def test_a_crash_or_a_hang_costs_only_its_job():
     assert not multiprocessing.active_children()
 
 
+def test_a_crash_does_not_cost_the_rest_of_its_batch():
+    jobs = [f"job {number}" for number in range(400)]
+    jobs[300] = "crash"
+    expected = {job: job.upper() for job in jobs} | {"crash": Failure("the decoder crashed")}
+    assert sorted(run_all(act, jobs, workers=1)) == sorted(expected.items())
+
+
 @pytest.mark.parametrize("workers", [0, 1])
 def test_jobs_may_be_added_on_the_way(workers):
     jobs, results = deque("a"), []

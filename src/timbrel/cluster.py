@@ -78,11 +78,12 @@ class ClusterPool:
         worker, outcome = self._guarded(future.result)
         if isinstance(outcome, Exception):
             raise outcome
-        if isinstance(outcome, Failure) and outcome.unread and os.access(outcome.unread, os.R_OK):
-            raise TimbrelError(
-                f"The worker {worker} cannot read {outcome.unread}. Every worker must see the "
-                "music at the same paths as this machine."
-            )
+        for unread in (each.unread for each in outcome if isinstance(each, Failure)):
+            if unread and os.access(unread, os.R_OK):
+                raise TimbrelError(
+                    f"The worker {worker} cannot read {unread}. Every worker must see the music "
+                    "at the same paths as this machine."
+                )
         return outcome
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """The one loop that spreads jobs over worker processes, local or on a cluster."""
 
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
@@ -16,7 +17,8 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 SECONDS_PER_JOB = 600.0
-_JOBS_IN_FLIGHT_PER_WORKER = 4
+_BATCHES_IN_FLIGHT_PER_WORKER = 3
+_SECONDS_A_BATCH, _LARGEST_BATCH = 0.6, 16
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
@@ -37,7 +39,7 @@ class Pool(Protocol):
     @property
     def size(self) -> int: ...
     def submit(self, seconds: float, function: Callable[..., Any], *args: Any) -> Any: ...
-    def result(self, future: Any) -> Any: ...
+    def result(self, future: Any) -> list[Any]: ...
     def close(self) -> None: ...
 
 
@@ -148,30 +150,43 @@ def _pool(cluster: str | None, local_size: int) -> Pool:
 def _drain(
     pool: Pool, function: Callable[[Job], Result], waiting: deque[Job], seconds: float
 ) -> Iterator[tuple[Job, Result | Failure]]:
-    running: dict[Any, tuple[Job, bool]] = {}
+    """Quick jobs go in batches, to save messages. A lost batch's jobs are tried one by one."""
+    running: dict[Any, tuple[list[Job], bool]] = {}
     finished: SimpleQueue[Any] = SimpleQueue()
+    began, done = time.monotonic(), 0
 
-    def start(job: Job, *, last_try: bool) -> None:
-        future = pool.submit(seconds, attempt, function, job)
-        running[future] = job, last_try
+    def start(batch: list[Job], *, last_try: bool) -> None:
+        future = pool.submit(seconds, _attempt_each, function, batch)
+        running[future] = batch, last_try
         future.add_done_callback(finished.put)
 
+    def batch_size() -> int:
+        jobs_a_second = done / (time.monotonic() - began + 1e-3) / pool.size
+        leaves_none_idle = len(waiting) // (2 * _BATCHES_IN_FLIGHT_PER_WORKER * pool.size)
+        return max(1, min(int(_SECONDS_A_BATCH * jobs_a_second), leaves_none_idle, _LARGEST_BATCH))
+
     while waiting or running:
-        while waiting and len(running) < _JOBS_IN_FLIGHT_PER_WORKER * pool.size:
-            start(waiting.popleft(), last_try=False)
+        while waiting and len(running) < _BATCHES_IN_FLIGHT_PER_WORKER * pool.size:
+            start([waiting.popleft() for _ in range(batch_size())], last_try=False)
         try:
             future = finished.get(timeout=0.5)  # an endless wait ignores Ctrl-C on Windows
         except Empty:
             continue
-        job, last_try = running.pop(future)
+        batch, last_try = running.pop(future)
         try:
-            outcome = pool.result(future)
+            outcomes = pool.result(future)
         except Lost as error:
             if not last_try:
-                start(job, last_try=True)
+                for job in batch:
+                    start([job], last_try=True)
                 continue
-            outcome = Failure(str(error))
-        yield job, outcome
+            outcomes = [Failure(str(error))]
+        done += len(batch)
+        yield from zip(batch, outcomes, strict=True)
+
+
+def _attempt_each(function: Callable[[Job], Result], batch: list[Job]) -> list[Result | Failure]:
+    return [attempt(function, job) for job in batch]
 
 
 def _cores() -> int:
