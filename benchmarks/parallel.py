@@ -12,27 +12,28 @@ from pathlib import Path
 from _processes import timbrel
 from measure import Options, Row
 
-COPIES = 4  # of each track, so that a run lasts long enough to measure
+COPIES = (4, 12)  # of each track: a run in which start-up shows, and one three times as long
 
 
 def rows(options: Options) -> Iterator[Row]:
-    if not options.tracks:
-        return
-    music = options.scratch / "music"
-    music.mkdir()
-    for number, path in enumerate(sorted(options.tracks.glob("*/*")) * COPIES):
-        # A new library describes every file of its first scan, copies too.
-        os.link(path, music / f"{number}{path.suffix}")
-    count = len(list(music.iterdir()))
+    for copies in COPIES if options.tracks else ():
+        music = Path(tempfile.mkdtemp(dir=options.scratch))
+        for number, path in enumerate(sorted(options.tracks.glob("*/*")) * copies):
+            # A new library describes every file of its first scan, copies too.
+            os.link(path, music / f"{number}{path.suffix}")
+        yield from _compared(music, options.scratch)
 
+
+def _compared(music: Path, scratch: Path) -> Iterator[Row]:
     def seconds(*how: object) -> float:
-        return timbrel(Path(tempfile.mkdtemp(dir=options.scratch)), "scan", music, *how).wall
+        return timbrel(Path(tempfile.mkdtemp(dir=scratch)), "scan", music, *how).wall
 
+    work = f"Scan of {len(list(music.iterdir())):,} tracks"
     one, two = seconds("--workers", 1), seconds("--workers", 2)
-    yield Row(f"Scan of {count} tracks, two workers (wall)", two, "one worker", one, 1.85)
+    yield Row(f"{work}, two workers (wall)", two, "one worker", one, 1.85)
     with ExitStack() as stack:
-        on_dask = seconds("--cluster", _start_cluster(stack, options.scratch / "scheduler.json"))
-    yield Row("The same on two Dask workers (wall)", on_dask, "two local workers", two, 1 / 1.15)
+        on_dask = seconds("--cluster", _start_cluster(stack, music.with_suffix(".json")))
+    yield Row(f"{work}, two Dask workers (wall)", on_dask, "two local workers", two, 1 / 1.15)
 
 
 def _start_cluster(stack: ExitStack, note: Path) -> str:

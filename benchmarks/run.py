@@ -15,6 +15,10 @@ TOPICS = sorted(
 )
 
 
+def _shown(value: float, unit: str = "") -> str:
+    return f"{float(f'{value:.3g}'):,g} {unit}".strip()
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"of {', '.join(TOPICS)}")
@@ -29,12 +33,10 @@ def main() -> int:
             for row in importlib.import_module(topic).rows(options):
                 short = row.ratio < row.target
                 missed += short
-                print(
-                    f"| {row.work} | {row.ours:.3g} {row.unit} | {row.rival} "
-                    f"| {row.theirs:.3g} {row.unit} | {row.ratio:.3g} "
-                    f"| {row.target:.3g}{' (missed)' if short else ''} |",
-                    flush=True,
-                )
+                target = f"{_shown(row.target)}{' (missed)' * short}" if row.target else ""
+                cells = row.work, _shown(row.ours, row.unit), row.rival
+                cells += _shown(row.theirs, row.unit), _shown(row.ratio), target
+                print(f"| {' | '.join(cells)} |", flush=True)
     return 1 if missed else 0
 
 

@@ -1,8 +1,8 @@
 """A scan's CPU time for each four-minute track, beside the rivals' on the same files.
 
 Every figure leaves out start-up: a rival has analysed a file before its clock starts, and the cost
-of `timbrel scan` on one file is taken from its cost on all. Rivals that are not installed are
-passed over. The slow ones read only the first few tracks.
+of `timbrel scan` on one file is taken from its cost on all. Essentia is passed over if it is not
+installed, and reads only the first few tracks.
 """
 
 import importlib.util
