@@ -26,7 +26,8 @@ _TEXT_OPTIONS: dict[str, Any] = (
 )
 _BLOCK_SAMPLES = 1 << 16  # small enough for mixing and resampling to stay in the CPU's cache
 _PRE_ROLL_SECONDS = 0.25  # a decoder needs earlier packets before its output is exact
-_CANCELLED_SHARE = 0.01
+_CANCELLED_SHARE = 0.0025  # of the first channel's power; that channel alone in 7.1 leaves 0.016
+_GLIMPSE_STEP = 31
 _LOUDEST_SAMPLE = 1e6  # float files may use the 16-bit scale; far beyond it lies only damage
 Mix = Callable[[av.AudioFrame], Floats]  # to (samples,) or (samples, channels)
 
@@ -174,23 +175,20 @@ def _gathered(
 
 def _mono(frame: av.AudioFrame) -> Floats:
     """The channels' mean in [-1, 1], or the first channel where the channels cancel."""
-    samples = frame.to_ndarray()
-    channels = samples if frame.format.is_planar else samples.reshape(frame.samples, -1).T
+    stored = frame.to_ndarray()
+    full_scale = 1.0 if stored.dtype.kind == "f" else 2.0 ** (8 * stored.itemsize - 1)
     with np.errstate(all="ignore"):
-        mono: Floats = channels[0].astype(np.float32)
-        alone = float(mono @ mono)
-        for channel in channels[1:]:
-            np.add(mono, channel, out=mono, dtype=np.float32, casting="unsafe")
-        together, count = float(mono @ mono), len(channels)
-        if together < _CANCELLED_SHARE * alone:
-            mono, count = channels[0].astype(np.float32), 1
-        if samples.dtype.kind != "f":
-            full_scale = 2.0 ** (8 * samples.itemsize - 1)
-            mono *= 1 / (count * full_scale)
-            return mono - 1 if samples.dtype.kind == "u" else mono
-        if not together < _LOUDEST_SAMPLE**2:
+        samples = stored.astype(np.float32, copy=False)
+        if stored.dtype.kind == "u":
+            samples -= full_scale
+        channels = samples if frame.format.is_planar else samples.reshape(frame.samples, -1).T
+        mono: Floats = np.full(len(channels), 1 / (len(channels) * full_scale), "f") @ channels
+        glimpse = channels[0, ::_GLIMPSE_STEP] / full_scale
+        power = float(mono @ mono) / len(mono)
+        if power < _CANCELLED_SHARE * float(glimpse @ glimpse) / len(glimpse):
+            mono = channels[0] / full_scale
+        if not power * len(mono) < _LOUDEST_SAMPLE**2:
             mono[~(np.abs(mono) < _LOUDEST_SAMPLE)] = 0
-    mono *= 1 / count
     return mono
 
 
