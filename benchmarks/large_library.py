@@ -50,7 +50,8 @@ def build(clips: Path, folder: Path, count: int, *, music: Path | None = None) -
             ):
                 source = made.source[number]
                 data = values.tobytes() + extras[source] + own_print.tobytes()
-                genre = f"{real[source].genres[0]} {artists.index(real[source].artist) % LABELS_PER_GENRE}"
+                shelf = artists.index(real[source].artist) % LABELS_PER_GENRE
+                genre = f"{real[source].genres[0]} {shelf}"
                 _insert(db, number, root, bool(music), data, genre, real[source])
     return folder
 

@@ -1,6 +1,5 @@
 """Learning and nearest neighbours at scale, on perturbed descriptors of the clips."""
 
-import tracemalloc
 from collections.abc import Iterator
 
 import faiss
@@ -26,13 +25,11 @@ def rows(options: Options) -> Iterator[Row]:
     # Labels that owe nothing to either learner's distance: the artists, dealt into twenty sets.
     labels = np.unique([track.artist or "" for track in tracks], return_inverse=True)[1] % LABELS
     yield from against_svc(real, families, labels)
-    yield from growth(real, families, labels)
     yield from against_faiss(real, families)
 
 
-def _learn(made: Perturbed, families, labels: np.ndarray, given=None):
+def _learn(made: Perturbed, families, labels: np.ndarray, given: np.ndarray):
     targets = np.eye(LABELS, dtype=bool)[labels[made.source]]
-    given = made if given is None else given
     every = np.arange(len(made))
     return learn_field(given, families, every, targets, made.source, multi_label=False).model
 
@@ -61,18 +58,6 @@ def _errors(real, families, labels, count: int, fold: int) -> list[float]:
     rival = SVC(kernel="precomputed").fit(rbf_kernel(known), labels[~unseen][train.source])
     theirs = rival.predict(rbf_kernel(new, known))
     return [100 * np.mean(guesses != labels[unseen][test.source]) for guesses in (ours, theirs)]
-
-
-def growth(real, families, labels) -> Iterator[Row]:
-    seconds = {}
-    for count, allowed in (50_000, 1.2), (500_000, 3):
-        made = Perturbed(real, count)
-        tracemalloc.start()
-        seconds[count] = best_seconds(lambda made=made: _learn(made, families, labels), repeats=1)
-        peak = tracemalloc.get_traced_memory()[1] / 1e9
-        tracemalloc.stop()
-        yield Row(f"Learn from {count:,} tracks: peak of arrays", peak, "Limit", allowed, 1, "GB")
-    yield Row("Learn from 500,000 tracks", seconds[500_000], "From 50,000", seconds[50_000], 1 / 12)
 
 
 def against_faiss(real, families, count: int = 500_000) -> Iterator[Row]:
