@@ -7,6 +7,14 @@ from timbrel.errors import InputError
 from timbrel.models import evaluation
 
 
+def test_groups_that_hit_or_miss_as_one_count_once():
+    hits = np.arange(100) < 70
+    alone = evaluation.grouped_interval(hits, np.arange(100))
+    assert alone == pytest.approx(evaluation.wilson_interval(70, 100))
+    in_tens = evaluation.grouped_interval(hits, np.arange(100) // 10)
+    assert in_tens == pytest.approx(evaluation.wilson_interval(7, 10))
+
+
 def test_wilson_interval():
     assert evaluation.wilson_interval(50, 100) == pytest.approx((0.4038, 0.5962), abs=5e-5)
     for right in 0, 3, 17:

@@ -205,7 +205,7 @@ def report(learned: LearnedField) -> FieldReport:
         grouped_by=found.grouped_by,
         ungrouped=found.ungrouped,
         accuracy=float(hits.mean()),
-        interval=evaluation.wilson_interval(int(hits.sum()), len(hits)),
+        interval=evaluation.grouped_interval(hits, found.groups[places]),
         baseline=float(counts.max() / len(hits)),
         mean_average_precision=evaluation.mean_average_precision(targets, scores),
         labels=[

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from timbrel.arrays import Bools, Floats
+from timbrel.arrays import Bools, Floats, Ints
 from timbrel.errors import InputError
 
 
@@ -21,7 +21,7 @@ def _require_same_shape(first: Floats | Bools, second: Floats | Bools) -> None:
         raise InputError(f"expected equal shapes, got {np.shape(first)} and {np.shape(second)}")
 
 
-def wilson_interval(successes: float, n: int, *, confidence: float = 0.95) -> tuple[float, float]:
+def wilson_interval(successes: float, n: float, *, confidence: float = 0.95) -> tuple[float, float]:
     """Wilson's score interval for a rate; (0, 1) when there was no trial."""
     if not 0 <= successes <= n or not 0 < confidence < 1:
         raise InputError(f"no interval for {successes} of {n} at confidence {confidence}")
@@ -31,6 +31,19 @@ def wilson_interval(successes: float, n: int, *, confidence: float = 0.95) -> tu
     centre = (successes + z * z / 2) / (n + z * z)
     half = z * math.sqrt(successes * (n - successes) / n + z * z / 4) / (n + z * z)
     return max(0.0, centre - half), min(1.0, centre + half)
+
+
+def grouped_interval(hits: Bools, groups: Ints) -> tuple[float, float]:
+    """Wilson's 95% interval for the rate of `hits`, where a group's rows tend to hit or miss alike.
+
+    The rows count for fewer by the design effect (Kish 1965): the variance of the rate between
+    groups, over what independent rows would give.
+    """
+    _require_same_shape(hits, groups)
+    rate = float(hits.mean())
+    between = float(np.square(np.bincount(groups, hits - rate)).sum())
+    effect = max(1.0, between / (len(hits) * rate * (1 - rate))) if 0 < rate < 1 else 1.0
+    return wilson_interval(rate * (len(hits) / effect), len(hits) / effect)
 
 
 def top_label_hits(targets: Bools, scores: Floats) -> Bools:
