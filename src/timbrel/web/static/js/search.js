@@ -33,7 +33,7 @@ export function searchBox(label, onpick, placeholder = label) {
     const isLatest = turn();
     if (!input.value.trim()) return close();
     const tracks = await get("search", { q: input.value });
-    if (!isLatest()) return;
+    if (!isLatest()) return tracks;
     found = tracks;
     const rows = found.map((track, at) =>
       h(
@@ -51,6 +51,7 @@ export function searchBox(label, onpick, placeholder = label) {
     list.hidden = false;
     input.ariaExpanded = true;
     activate(0);
+    return tracks;
   }
 
   function activate(at) {
@@ -78,9 +79,11 @@ export function searchBox(label, onpick, placeholder = label) {
   async function onkeydown(event) {
     if (event.isComposing || !["ArrowDown", "ArrowUp", "Enter"].includes(event.key)) return;
     event.preventDefault();
-    await searching; // a quick Enter is meant for what was typed, not for the list before it
+    // A quick Enter is meant for what was typed, even if the box is left before the answer comes.
+    const tracks = await searching;
+    const chosen = found[active] ?? (input.value.trim() && tracks?.[0]);
     if (event.key !== "Enter") activate(active + (event.key === "ArrowDown" ? 1 : -1));
-    else if (found.length) pick(found[active]);
+    else if (chosen) pick(chosen);
   }
 
   list.onmousedown = (event) => event.preventDefault(); // or the box would close before the click
