@@ -16,7 +16,7 @@ from timbrel.models.rows import chunks
 _NEAREST_FEW, _NEAR_POWER = 6, 0.2
 _LEAST_GAP = 0.01
 _HELD_VALUES = 2**24
-_TILE_VALUES = 2**18  # stays in the processor's cache
+_TILE_VALUES, _TILE_ROWS = 2**18, 2**14  # a tile's distances stay in the processor's cache
 
 
 def unit(points: Floats) -> Floats:
@@ -103,7 +103,7 @@ def _candidates(turned: Floats, vectors: Floats, n: int, run: int) -> Ints:
     Indices in the last run may pass the end.
     """
     least = np.empty((-(-len(vectors) // run), len(turned)), vectors.dtype)
-    for runs in chunks(len(least), max(1, _TILE_VALUES // (run * len(turned)))):
+    for runs in chunks(len(least), max(1, min(_TILE_VALUES // len(turned), _TILE_ROWS) // run)):
         tile = vectors[runs.start * run : runs.stop * run] @ turned.T
         if len(turned) > 1 and len(tile) % run == 0:
             tile.reshape(-1, run, len(turned)).min(axis=1, out=least[runs])
