@@ -36,7 +36,7 @@ class Wave:
     def of(cls, path: str, start: float, end: float) -> "Wave":
         """At the file's own rate if browsers play that. Raises AudioError or OSError."""
         with AudioFile(path) as file:
-            own = file.stream.sample_rate
+            own = file.stream.codec_context.sample_rate
         rates = (own, *_RATES) if _RATES[-1] <= own <= 2 * _RATES[0] else _RATES
         fitting = (rate for rate in rates if (end - start) * rate <= _MOST_FRAMES)
         return cls(path, start, end, next(fitting, _RATES[-1]))

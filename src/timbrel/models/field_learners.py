@@ -24,7 +24,7 @@ from timbrel.features.checks import check_choice
 from timbrel.integration.stacking import standardisation
 from timbrel.kernels.gram import DistanceKernel, fit_distance_kernel
 from timbrel.models.calibration import probabilities
-from timbrel.models.classifiers import CLASSIFIERS, class_scores
+from timbrel.models.classifiers import CLASSIFIERS, class_scores, glm_penalty
 from timbrel.models.folds import inner_splits
 from timbrel.models.fusion import RULES, fuse_runs, spread
 
@@ -157,7 +157,7 @@ class WindowLearner:
         return LabelModel(estimator, multi_label=self.multi_label)
 
     def _refit(self, model: LabelModel, X: Floats, targets: Bools, penalty: float) -> LabelModel:
-        tuned = {"C": 1 / (penalty * len(X))} if self.classifier == "glm" else {}
+        tuned = glm_penalty(penalty * len(X)) if self.classifier == "glm" else {}
         return model.fit(X, targets, **tuned)
 
     def _stacked(self, clips: Sequence[Floats]) -> tuple[Floats, Ints]:

@@ -13,6 +13,7 @@ from timbrel.features.checks import check_count
 from timbrel.integration.stacking import fit_dynamic_pca
 from timbrel.integration.windows import checked_sequences
 from timbrel.models.calibration import probabilities
+from timbrel.models.classifiers import glm_penalty
 from timbrel.models.field_learners import LabelModel
 from timbrel.models.fusion import spread
 
@@ -102,7 +103,7 @@ def rank_features(
     for _ in range(n_runs):
         drawn = rng.permutation(artists)[: max(2, 2 * len(artists) // 3)]
         rows = np.flatnonzero(np.isin(groups[owners], drawn))
-        glm = LogisticRegression(C=1 / (_PENALTY * len(rows)), tol=1e-3)
+        glm = LogisticRegression(tol=1e-3, **glm_penalty(_PENALTY * len(rows)))
         model = LabelModel(glm, multi_label=multi_label).fit(X[rows], targets[owners[rows]])
         found.append(
             sensitivities(

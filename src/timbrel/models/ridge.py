@@ -35,6 +35,7 @@ def inverse(matrix: Floats, ridge: float = 0.0) -> Floats:
 
 def solve(matrix: Floats, right: Floats | Bools, ridge: float = 0.0) -> Floats:
     """`inverse(matrix, ridge) @ right`, with less work."""
+    right = right.astype(np.result_type(matrix, right), copy=False)
     return np.asarray(cho_solve(_factor(matrix, ridge), right, check_finite=False))
 
 
@@ -57,7 +58,8 @@ def unheard_scores(
     factor = _factor(_gram(points[order]), ridge)
     corner = np.tril(factor[0][-count:, -count:])
     within = inverse(corner @ corner.T) * (groups[asked, None] == groups[asked])
-    return targets[asked] - solve(within, cho_solve(factor, targets[order])[-count:])
+    fit = cho_solve(factor, targets[order].astype(corner.dtype))
+    return targets[asked] - solve(within, fit[-count:])
 
 
 def fit_exactly(points: Floats, targets: Bools, ridge: float) -> Ridge:
