@@ -1,6 +1,7 @@
 """The stretches of a track that are analysed: a few windows or all of it, without silence."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -39,17 +40,15 @@ class Excerpts:
 
     def _all(self, file: AudioFile, start: float, end: float) -> Iterator[Floats]:
         length = round(self.seconds * self.sr)
-        held: list[Floats] = []
+        held: deque[Floats] = deque()
         held_samples = 0
         for block in self._sound(file, start, end):
             held.append(block)
             held_samples += len(block)
             # Enough is held back that the last windows come out nearly full, not as a stub.
-            if held_samples > (2 * self.count - 1) * length:
-                y = joined(held)
-                yield from np.split(y[: self.count * length], self.count)
-                held = [y[self.count * length :]]
-                held_samples = len(held[0])
+            while held_samples > self.count * length:
+                yield _take(held, length)
+                held_samples -= length
         if held_samples < SHORTEST_SECONDS * self.sr:
             short = held_samples or end - start < SHORTEST_SECONDS
             raise AudioError("too short: under a second of sound" if short else "silent")
@@ -72,12 +71,22 @@ class Excerpts:
         stride = 1
         for index, window in enumerate(self._all(file, start, end)):
             if index % stride == 0:
-                kept.append(window.copy())
+                kept.append(window)
             if len(kept) == 8 * self.count:
                 kept, stride = kept[::2], 2 * stride
         if len(kept) <= 2 * self.count - 1:
             return kept
         return [kept[int(len(kept) * (index + 0.5) / self.count)] for index in range(self.count)]
+
+
+def _take(blocks: deque[Floats], samples: int) -> Floats:
+    parts = []
+    while len(blocks[0]) < samples:
+        parts.append(blocks.popleft())
+        samples -= len(parts[-1])
+    parts.append(blocks[0][:samples])
+    blocks[0] = blocks[0][samples:]
+    return joined(parts)
 
 
 def without_silence(blocks: Iterable[Floats], *, sr: int) -> Iterator[Floats]:
