@@ -28,7 +28,7 @@ def write_audio(
         assert isinstance(stream, av.AudioStream)
         stream.codec_context.options = {"strict": "experimental"}  # allows FFmpeg's own Vorbis
         if bit_rate:
-            stream.bit_rate = bit_rate
+            stream.codec_context.bit_rate = bit_rate
         frame = av.AudioFrame.from_ndarray(planes, "fltp", layout)
         frame.sample_rate, frame.pts = sr, 0
         container.mux(stream.encode(frame))

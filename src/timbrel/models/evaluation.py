@@ -16,7 +16,7 @@ from timbrel.arrays import Bools, Floats, Ints
 from timbrel.errors import InputError
 
 
-def _require_same_shape(first: Floats | Bools, second: Floats | Bools) -> None:
+def _require_same_shape(first: Floats | Bools, second: Floats | Ints | Bools) -> None:
     if np.shape(first) != np.shape(second):
         raise InputError(f"expected equal shapes, got {np.shape(first)} and {np.shape(second)}")
 
