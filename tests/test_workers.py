@@ -1,4 +1,5 @@
 import multiprocessing
+import signal
 import subprocess
 import sys
 from collections import deque
@@ -36,6 +37,15 @@ def test_jobs_may_be_added_on_the_way(workers):
         if len(job) < 3:
             jobs.append(job + "a")
     assert results == ["A", "AA", "AAA"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no signal masks")
+def test_only_the_caller_hears_ctrl_c():
+    def hears(_):
+        return signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, [])
+
+    assert list(run_all(hears, [0], workers=1)) == [(0, False)]
+    assert hears(None)
 
 
 def test_a_script_needs_no_main_guard_and_may_define_the_function(tmp_path):

@@ -1,11 +1,13 @@
 """The one loop that spreads jobs over worker processes, local or on a cluster."""
 
 import os
+import signal
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -56,6 +58,9 @@ class LocalPool:
         # A fork can hang after decoding, and the standard spawn runs the caller's script again.
         context = get_context("loky")
         self._pool = ProcessPool(size, initializer=use_one_thread, context=context)
+        with _ctrl_c_held_back():
+            if not self.active:  # asking starts the workers
+                raise TimbrelError("The workers could not be started. Run the command again.")
 
     @property
     def active(self) -> bool:
@@ -86,6 +91,25 @@ class LocalPool:
     def close(self) -> None:
         self._pool.stop()
         self._pool.join()
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """Workers inherit this. Otherwise one that is still starting would print a traceback."""
+    if sys.platform == "win32":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    from loky.backend import resource_tracker as loky_tracker
+
+    for tracker in resource_tracker, loky_tracker:
+        tracker.ensure_running()  # now, since starting one lets the signal through again
+    former = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, former)
 
 
 def use_one_thread() -> None:
